@@ -1,0 +1,1 @@
+"""Learnable functions of state, of whole fields, of position and of time."""
