@@ -8,7 +8,7 @@ from drumhead.geometry.domain import Domain, ShapeError
 POINTS = (4, 8)  # fewest and most
 SEPARATION = 0.7  # the paper's c, times the number of points
 HANDLES = (0.2, 0.5)  # the range of the paper's r, as a share of each edge
-SMALLEST_AREA = 0.09  # in squared diameters; it sets the spread of the first eigenvalue
+SMALLEST_AREA = 0.07  # in squared diameters; it sets the spread of the first eigenvalue
 
 
 def random_domain(index: int, *, seed: int = 0) -> Domain:
