@@ -39,7 +39,7 @@ class Curve:
         points = np.asarray(points, dtype=float)
         start, end = points[:-1], points[1:]
         third = (end - start) / 3
-        controls = np.stack([start, start + third, end - third, end], axis=1)
+        controls = np.concatenate([start, start + third, end - third, end], axis=1).reshape(-1, 4, 2)
         return cls(controls, np.ones(controls.shape[:2]), np.ones(len(controls), dtype=bool))
 
     @classmethod
@@ -120,15 +120,72 @@ class Curve:
         points, steps = self.quadrature()
         return float(cross(points - origin, steps).sum() / 2)
 
+    @cached_property
+    def extent(self) -> float:
+        """The longer side of the box around the control points."""
+        x, y = self.controls[..., 0], self.controls[..., 1]
+        return float(max(x.max() - x.min(), y.max() - y.min()))
+
+    def chord_counts(self, tolerance: float | Floats) -> Indices:
+        """How many equal steps in t keep each segment's chords within about `tolerance` of it."""
+        # A chord over 1/n of a cubic strays by at most 3/4 of its largest second difference over n^2.
+        second = self.controls[:, 2:] - 2 * self.controls[:, 1:3] + self.controls[:, :2]
+        bend = np.hypot(second[..., 0], second[..., 1]).max(axis=1)
+        return np.where(self.straight, 1, np.maximum(2, np.ceil(np.sqrt(bend / tolerance)))).astype(int)
+
     def flatten(self, tolerance: float) -> Floats:
         """(n, 2) points, both ends included, of a polyline within about `tolerance` of the curve."""
         if self.straight.all():
             return np.concatenate([self.controls[:, 0], self.controls[-1:, 3]])
-        # A chord over 1/n of a cubic strays by at most 3/4 of its largest second difference over n^2.
-        bend = np.linalg.norm(np.diff(self.controls, n=2, axis=1), axis=2).max(axis=1)
-        counts = np.where(self.straight, 1, np.maximum(2, np.ceil(np.sqrt(bend / tolerance)))).astype(int)
-        segments, t = subdivide(counts)
-        return np.concatenate([self.at(segments, t[:, None])[:, 0], self.controls[-1:, 3]])
+        counts = self.chord_counts(tolerance)
+        t = subdivide(counts)[1]
+        # Horner's rule along rows: several times quicker than `at` with one parameter a segment.
+        constant, linear, square, cube = np.repeat(self._powers.transpose(1, 2, 0), counts, axis=2)
+        lifted = constant + t * (linear + t * (square + t * cube))
+        points = np.repeat(self.controls[:, 0], counts, axis=0) + (lifted[:2] / lifted[2]).T
+        return np.concatenate([points, self.controls[-1:, 3]])
+
+    def cut(self, segments: Indices, start: Floats, stop: Floats) -> Self:
+        """The exact piece of each of the segments from t = start to t = stop, in that direction."""
+        origin, weights = self.controls[segments, :1], self.weights[segments, :, None]
+        lifted = np.concatenate([weights * (self.controls[segments] - origin), weights], axis=2)[:, None]
+        # Control point i is the blossom at i copies of stop and 3 - i of start.
+        for level in range(3):
+            t = np.where(np.arange(4) > level, stop[:, None], start[:, None])[..., None, None]
+            lifted = (1 - t) * lifted[:, :, :-1] + t * lifted[:, :, 1:]
+        lifted = lifted[:, :, 0]
+        return type(self)(origin + lifted[..., :2] / lifted[..., 2:], lifted[..., 2], self.straight[segments])
+
+    def straightened(self) -> Self:
+        """The same curve, with every segment whose control points lie along its chord made a line."""
+        relative = self.controls - self.controls[:, :1]
+        chords = relative[:, 3:]
+        square, along = (chords**2).sum(axis=2), (relative * chords).sum(axis=2)
+        on_chord = (np.abs(cross(relative, chords)) <= 1e-12 * square) & (along >= 0) & (along <= square)
+        lines = self.straight | (on_chord.all(axis=1) & (square[:, 0] > 0))
+        even = self.controls[:, :1] + chords * np.arange(4)[:, None] / 3
+        even[:, 3] = self.controls[:, 3]
+        controls = np.where(lines[:, None, None], even, self.controls)
+        return type(self)(controls, np.where(lines[:, None], 1.0, self.weights), lines)
+
+    def with_ends(self, starts: Floats, ends: Floats) -> Self:
+        """Each segment moved slightly, so as to run exactly between the given points."""
+        first, last = starts - self.controls[:, 0], ends - self.controls[:, 3]
+        share = np.where(self.straight, 1 / 3, 0)[:, None]  # a curve's handles keep their directions
+        controls = self.controls.copy()
+        controls[:, 1] += first + share * (last - first)
+        controls[:, 2] += last + share * (first - last)
+        controls[:, 0], controls[:, 3] = starts, ends
+        return type(self)(controls, self.weights, self.straight)
+
+    def closed(self) -> Self:
+        """The curve, followed by a line back to its start."""
+        return self.join([self, self.polyline([self.controls[-1, 3], self.controls[0, 0]])])
+
+    def welded(self) -> Self:
+        """The ring in which each segment ends exactly where the next one starts."""
+        starts = self.controls[:, 0]
+        return self.with_ends(starts, np.concatenate([starts[1:], starts[:1]]))
 
 
 def subdivide(counts: Indices) -> tuple[Indices, Floats]:

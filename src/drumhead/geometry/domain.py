@@ -2,41 +2,83 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from os import PathLike
 from typing import Self, TypeAlias
 
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from drumhead.geometry.curve import Curve, Floats
+from drumhead.geometry.arrangement import FLATNESS
+from drumhead.geometry.curve import Curve
+from drumhead.geometry.errors import ShapeError, counted
+from drumhead.geometry.inputs import rings_of
+from drumhead.geometry.topology import assemble
 
-FLATNESS = 2e-5  # of a ring's extent: how closely `Domain.geometry` follows a curve
-
-
-class ShapeError(ValueError):
-    """The input does not describe a valid planar shape."""
+__all__ = ["FLATNESS", "Domain", "Shape", "ShapeError"]
 
 
 class Domain:
     """One or several parts, each with any number of holes.
 
-    Build it from (n, 2) vertices, a Shapely geometry, a closed `Curve`, or a sequence of closed
-    curves, of which those inside an odd number of others bound holes.
+    Build it from (n, 2) vertices, a Shapely geometry, a closed `Curve`, or a list of vertex arrays or
+    closed curves, of which those inside an odd number of others bound holes. Faults that cannot
+    matter are repaired and listed in `notices`. Any other raises `ShapeError`.
     """
 
-    rings: tuple[Curve, ...]  # closed, with the region on their left
-    geometry: shapely.Polygon | shapely.MultiPolygon  # the same region, with curves flattened
+    rings: tuple[Curve, ...]  # closed, with the region on their left; they may touch at points
+    geometry: shapely.Polygon | shapely.MultiPolygon  # the same region, flattened to within FLATNESS
+    name: str | None
+    units: str | None  # of length, if known
+    notices: tuple[str, ...]  # what was repaired or assumed
+    y_down: bool  # whether pictures should have y pointing down, as in SVG and images
 
     def __init__(
-        self, shape: "Shape", *, name: str | None = None, units: str | None = None, notices: Sequence[str] = ()
+        self,
+        shape: "Shape",
+        *,
+        name: str | None = None,
+        units: str | None = None,
+        notices: Sequence[str] = (),
+        y_down: bool = False,
     ) -> None:
-        self.name, self.units, self.notices = name, units, tuple(notices)
-        self.rings, self.geometry = _nest(_rings_of(shape))
+        remarks = list(notices)
+        if isinstance(shape, Domain):
+            self.rings, self.geometry = shape.rings, shape.geometry
+            name, units, y_down = name or shape.name, units or shape.units, y_down or shape.y_down
+            remarks += shape.notices
+        else:
+            self.rings, self.geometry = assemble(*rings_of(shape, remarks), remarks)
+        self.name, self.units, self.notices, self.y_down = name, units, tuple(remarks), y_down
 
     @classmethod
     def of(cls, shape: "Shape") -> "Domain":
         """The shape itself if it is a `Domain` already."""
         return shape if isinstance(shape, Domain) else cls(shape)
+
+    @staticmethod
+    def read(path: str | PathLike[str], name: str | None = None, planar: bool = False) -> "Domain":
+        """The shape in a point list, WKT, GeoJSON, SVG, DXF or image file.
+
+        `name` picks a GeoJSON feature, a DXF layer or an SVG element. Longitudes and latitudes are
+        projected to metres, unless `planar` says that they are plain x and y.
+        """
+        from drumhead.geometry.formats import read_one
+
+        return read_one(path, name=name, planar=planar)
+
+    @staticmethod
+    def read_all(path: str | PathLike[str], planar: bool = False) -> list["Domain"]:
+        """One domain for each of the file's features."""
+        from drumhead.geometry.formats import features
+
+        return [feature.domain() for feature in features(path, planar=planar)]
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Save the outline as .svg or .dxf, which keep curves, or as .wkt or .csv."""
+        from drumhead.geometry.formats.writers import write
+
+        write(self, path)
 
     @cached_property
     def boundary(self) -> Curve:
@@ -61,48 +103,16 @@ class Domain:
 
     def transformed(self, matrix: ArrayLike, offset: ArrayLike = 0.0) -> Self:
         """The image under x -> matrix @ x + offset."""
-        return type(self)([ring.transformed(matrix, offset) for ring in self.rings], name=self.name)
+        rings = [ring.transformed(matrix, offset) for ring in self.rings]
+        return type(self)(rings, name=self.name, y_down=self.y_down)
+
+    def summary(self) -> str:
+        """Such as "1 part, 2 holes, area 3.5 mm^2"."""
+        area = f"area {self.area:.6g}" + (f" {self.units}^2" if self.units else "")
+        return f"{counted(self.parts, 'part')}, {counted(self.holes, 'hole')}, {area}"
+
+    def __repr__(self) -> str:
+        return f"<Domain{f' {self.name!r}' if self.name else ''}: {self.summary()}>"
 
 
 Shape: TypeAlias = Domain | shapely.Geometry | Curve | Sequence[Curve] | ArrayLike
-
-
-def _rings_of(shape: Shape) -> list[Curve]:
-    if isinstance(shape, Domain):
-        return list(shape.rings)
-    if isinstance(shape, Curve):
-        return [shape]
-    if isinstance(shape, shapely.Geometry):
-        rings = shapely.get_rings(shapely.get_parts(shape))
-        return [_polygon(shapely.get_coordinates(ring)) for ring in rings]
-    if isinstance(shape, Sequence) and isinstance(shape[0], Curve):
-        return list(shape)
-    return [_polygon(np.asarray(shape, dtype=float))]
-
-
-def _polygon(vertices: Floats) -> Curve:
-    closed = np.concatenate([vertices, vertices[:1]])
-    distinct = np.concatenate([[True], (closed[1:] != closed[:-1]).any(axis=1)])
-    return Curve.polyline(closed[distinct])
-
-
-def _nest(rings: list[Curve]) -> tuple[tuple[Curve, ...], shapely.Polygon | shapely.MultiPolygon]:
-    """Orient each ring by how many others enclose it, and check that no two segments cross."""
-    outlines = [
-        shapely.Polygon(ring.flatten(FLATNESS * np.ptp(ring.controls, axis=(0, 1)).max())[:-1]) for ring in rings
-    ]
-    inner, outer = shapely.STRtree(outlines).query(outlines, predicate="within")
-    depths = np.bincount(inner) - 1
-    parts = {index: [] for index in np.flatnonzero(depths % 2 == 0)}
-    for hole, shell in zip(inner, outer, strict=True):
-        if depths[hole] % 2 and depths[shell] == depths[hole] - 1:
-            parts[shell].append(outlines[hole].exterior)
-    polygons = [shapely.Polygon(outlines[shell].exterior, holes) for shell, holes in parts.items()]
-    geometry = polygons[0] if len(polygons) == 1 else shapely.MultiPolygon(polygons)
-    if not geometry.is_valid:
-        raise ShapeError(shapely.is_valid_reason(geometry))
-    oriented = tuple(
-        ring if (ring.signed_area > 0) == (depth % 2 == 0) else ring.reversed()
-        for ring, depth in zip(rings, depths, strict=True)
-    )
-    return oriented, geometry

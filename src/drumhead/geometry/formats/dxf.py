@@ -1,0 +1,119 @@
+"""DXF drawings: the closed outlines in model space, of which those inside others are holes."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import ezdxf
+import ezdxf.recover
+from ezdxf.math import Matrix44
+
+from drumhead.geometry.chains import close_up
+from drumhead.geometry.curve import Curve
+from drumhead.geometry.domain import Domain
+from drumhead.geometry.errors import MAX_SEGMENTS, ShapeError, check_limit
+from drumhead.geometry.formats import listed, parsing
+from drumhead.geometry.formats.dxf_entities import OUTLINES, curves_of
+
+UNITS = {1: "in", 2: "ft", 3: "mi", 4: "mm", 5: "cm", 6: "m", 7: "km", 9: "mil", 10: "yd", 12: "nm", 13: "um"}
+_UNREADABLE = ("REGION", "3DSOLID", "BODY", "SURFACE", "MESH", "3DFACE", "ACAD_PROXY_ENTITY", "MLINE")
+
+logging.getLogger("ezdxf").addHandler(logging.NullHandler())  # it remarks on harmless quirks
+
+
+@dataclass(frozen=True)
+class _Placed:
+    entity: Any
+    matrix: Matrix44  # from its block to the drawing
+    layer: str
+    dashed: bool
+
+
+def read(path: Path, name: str | None, planar: bool) -> Domain:
+    with parsing("DXF"):
+        try:
+            drawing = ezdxf.readfile(path)
+        except (ezdxf.DXFStructureError, OSError):
+            drawing = _recovered(path)
+        check_limit(_size(drawing.modelspace(), {}), MAX_SEGMENTS // 5, "entities")
+        placed = list(_expanded(drawing, drawing.modelspace(), Matrix44(), None))
+        notices: list[str] = []
+        chosen = _chosen(drawing, placed, name, notices)
+        pieces: list[Curve] = [curve for one in chosen for curve in curves_of(one.entity, one.matrix)]
+        units = UNITS.get(drawing.header.get("$INSUNITS", 0))
+    return Domain(close_up(pieces, notices), units=units, notices=notices)
+
+
+def _recovered(path: Path) -> Any:
+    """A drawing with faults of form. One that was cut short is refused, since it may lack a hole."""
+    if b"EOF" not in path.read_bytes()[-200:]:
+        raise ShapeError("this is not DXF, or its end is missing; export it again")
+    return ezdxf.recover.readfile(path)[0]
+
+
+def _size(entities: Iterable[Any], sizes: dict[str, int]) -> int:
+    """How many entities there are once blocks are expanded, without expanding them."""
+    total = 0
+    for entity in entities:
+        if entity.dxftype() == "INSERT":
+            if entity.block() is None:
+                raise ShapeError(f"the block {entity.dxf.name!r} is used but not defined; export it again")
+            if entity.dxf.name not in sizes:
+                sizes[entity.dxf.name] = _size(entity.block(), sizes)
+            total += entity.mcount * (sizes[entity.dxf.name] + 1)
+        else:
+            total += 1
+    return total
+
+
+def _expanded(
+    drawing: Any, entities: Iterable[Any], matrix: Matrix44, by: _Placed | None
+) -> Iterator[_Placed]:
+    for entity in entities:
+        if not entity.dxf.is_supported("layer") or entity.dxf.get("invisible"):
+            continue
+        layer = by.layer if by and entity.dxf.layer == "0" else entity.dxf.layer
+        style = entity.dxf.linetype
+        if style.upper() == "BYLAYER" and layer in drawing.layers:
+            style = drawing.layers.get(layer).dxf.linetype
+        if style.upper() == "BYBLOCK":
+            dashed = bool(by and by.dashed)
+        else:
+            dashed = (
+                style in drawing.linetypes and len(drawing.linetypes.get(style).simplified_line_pattern()) > 1
+            )
+        placed = _Placed(entity, matrix, layer, dashed)
+        if entity.dxftype() != "INSERT":
+            yield placed
+        elif not (layer != "0" and layer in drawing.layers and drawing.layers.get(layer).is_frozen()):
+            for copy in entity.multi_insert() if entity.mcount > 1 else [entity]:
+                yield from _expanded(drawing, entity.block(), copy.matrix44() @ matrix, placed)
+
+
+def _chosen(drawing: Any, placed: list[_Placed], name: str | None, notices: list[str]) -> list[_Placed]:
+    """The entities that draw the outline: visible, solid lines if there are any."""
+    if name is None:
+        hidden = {layer.dxf.name.lower() for layer in drawing.layers if layer.is_off() or layer.is_frozen()}
+        placed = [one for one in placed if one.layer.lower() not in {*hidden, "defpoints"}]
+    else:
+        layers = sorted({one.layer for one in placed if one.entity.dxftype() in (*OUTLINES, "HATCH")})
+        placed = [one for one in placed if one.layer.casefold() == str(name).casefold()]
+        if not placed:
+            raise ShapeError(f"no layer is named {name!r}; the layers are {listed([*layers])}")
+    lines = [one for one in placed if one.entity.dxftype() in OUTLINES]
+    hatches = [one for one in placed if one.entity.dxftype() == "HATCH"]
+    chosen = [one for one in lines if not one.dashed] or lines or hatches
+    kinds = Counter(one.entity.dxftype() for one in placed) - Counter(one.entity.dxftype() for one in chosen)
+    if not chosen:
+        kind = next((kind for kind in _UNREADABLE if kind in kinds), None)
+        remedy = f"explode its {kind} into lines and arcs" if kind else "draw it with lines, arcs or splines"
+        raise ShapeError(f"model space shows no outline; {remedy}")
+    if kinds:
+        ignored = (f"{count} {'dashed ' * (kind in OUTLINES)}{kind}" for kind, count in kinds.most_common())
+        notices.append(f"ignored {', '.join(ignored)}")
+    if len(layers := sorted({one.layer for one in chosen})) > 1:
+        notices.append(f"combined the layers {listed([*layers])}")
+    return chosen

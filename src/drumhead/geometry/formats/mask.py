@@ -1,0 +1,70 @@
+"""Images: the shape is whatever differs from the background. Pixel (i, j) covers [j, j+1] x [i, i+1]."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from drumhead.geometry.domain import Domain
+from drumhead.geometry.errors import MAX_PIXELS, ShapeError
+from drumhead.geometry.formats import parsing
+from drumhead.geometry.tracing import trace
+
+
+def read(path: Path, name: str | None, planar: bool) -> Domain:
+    with parsing("image data"), warnings.catch_warnings(action="ignore"):
+        try:
+            with Image.open(path) as image:
+                if image.width * image.height > MAX_PIXELS:
+                    raise Image.DecompressionBombError
+                channels, clear = _channels(ImageOps.exif_transpose(image))
+        except Image.DecompressionBombError:
+            raise ShapeError(
+                f"the image has more than the limit of {MAX_PIXELS:,} pixels; shrink it"
+            ) from None
+    return _domain(channels, clear)
+
+
+def _channels(image: Image.Image) -> tuple[np.ndarray, bool]:
+    """(channels, rows, columns) as seen on white paper, and whether transparency marks the background."""
+    if image.mode in ("I", "F") or image.mode.startswith("I;"):
+        return np.asarray(image)[None], False
+    if not image.has_transparency_data:
+        bands = image.convert("L" if image.mode in ("1", "L") else "RGB").split()
+        return np.stack(bands), False
+    image = image.convert("RGBA")
+    alpha = np.asarray(image.getchannel("A"))
+    on_paper = np.stack(Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).split()[:3])
+    clear = bool((alpha < alpha.max() / 2).mean() > 1e-3)
+    if clear and on_paper.min() > 191:  # a pale shape would not show on paper
+        return 255 - alpha[None], True
+    return on_paper, clear
+
+
+def _domain(channels: np.ndarray, clear: bool) -> Domain:
+    edges = [channels[:, 0], channels[:, -1], channels[:, :, 0], channels[:, :, -1]]
+    border = np.concatenate(edges, axis=1)
+    background = np.full(len(channels), 255) if clear else np.quantile(border, 0.5, axis=1, method="lower")
+    contrast = np.zeros(channels.shape[1:], dtype=np.float32)
+    for channel, tone in zip(channels, background, strict=True):
+        np.maximum(contrast, np.abs(channel.astype(np.float32) - np.float32(tone)), out=contrast)
+    if not contrast.max() > 0:
+        raise ShapeError("the image is all one colour; draw the shape on a background of another")
+    coverage = np.minimum(contrast / _faintest_fill(contrast), 1, out=contrast)
+    rim = np.concatenate([coverage[0], coverage[-1], coverage[:, 0], coverage[:, -1]]) > 0.5
+    if not clear and rim.mean() > 0.1 and (coverage[[0, 0, -1, -1], [0, -1, 0, -1]] > 0.5).any():
+        raise ShapeError("both colours reach the image's edge, so either may be the shape; add a margin")
+    paper = "transparent" if clear else "light" if background.mean() > channels.mean() else "dark"
+    notices = [f"traced the outline against the {paper} background, to about half a pixel"]
+    return Domain(trace(coverage), units="px", notices=notices, y_down=True)
+
+
+def _faintest_fill(contrast: np.ndarray) -> float:
+    """The contrast of a fully covered pixel. Half the strongest would lose paler colours and low labels."""
+    middle = contrast[1:-1, 1:-1]
+    flat = middle > 0.15 * contrast.max()
+    for neighbor in (contrast[2:, 1:-1], contrast[:-2, 1:-1], contrast[1:-1, 2:], contrast[1:-1, :-2]):
+        flat &= middle == neighbor
+    strong = contrast[contrast > contrast.max() / 2]
+    return float(np.quantile(middle[flat], 0.02) if flat.sum() > len(strong) / 4 else np.median(strong))

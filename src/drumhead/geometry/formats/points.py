@@ -1,0 +1,133 @@
+"""Point lists: a row for each vertex. A ring ends on returning to its first point, and another may follow."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from drumhead.geometry.curve import Floats, Indices
+from drumhead.geometry.domain import Domain
+from drumhead.geometry.errors import ShapeError
+from drumhead.geometry.formats import parsing, read_text
+from drumhead.geometry.formats.table import Table, parse_table
+
+_DEGREES = (("lon", "long", "lng", "longitude"), ("lat", "latitude"))
+_AXES = ((("x", "xs", "easting"), ("y", "ys", "northing")), _DEGREES)
+_UNITS = ("nm", "um", "µm", "mm", "cm", "m", "km", "in", "ft", "px")
+_FAILED_NUMBER = re.compile(r"[-+.,]*\d.*|nan|-?inf|n/?a|null|none|#.*|-|", re.IGNORECASE)
+
+
+def read(path: Path, name: str | None, planar: bool) -> Domain:
+    if path.suffix.lower() == ".npy":
+        return _from_array(path)
+    text = read_text(path)
+    if re.search(r"(POLYGON|LINESTRING) ?Z? ?\(", text[:1000]):
+        raise ShapeError("this is WKT and not a point list; give the file a name that ends in .wkt")
+    return _from_table(parse_table(text), planar)
+
+
+def _from_array(path: Path) -> Domain:
+    with parsing("NumPy data"):
+        points = np.array(np.load(path, mmap_mode="r", allow_pickle=False))
+    if points.ndim == 2 and len(points) == 2:
+        points = points.T
+    if points.ndim == 2 and points.shape[1] in (2, 3) and len(points) > 2 and points.dtype.kind in "iuf":
+        return Domain(_rings(points))
+    return Domain(points)
+
+
+def _from_table(table: Table, planar: bool) -> Domain:
+    numeric = np.isfinite(table.numbers)
+    rows = np.flatnonzero(numeric.sum(axis=1) >= 2)
+    if len(rows) == 2 and (columns := numeric[rows].all(axis=0)).sum() > 3:
+        return Domain(_rings(table.numbers[rows][:, columns].T))  # a row of x, then a row of y
+    if len(rows) < 3:
+        raise ShapeError(f"a polygon needs at least 3 rows with an x and a y, but the file has {len(rows)}")
+    columns = np.flatnonzero(numeric[rows].mean(axis=0) > 0.5)
+    whole = np.flatnonzero(numeric[:, columns].all(axis=1))
+    if len(columns) < 2 or not len(whole):
+        raise ShapeError("the rows do not have their numbers in the same columns; give one x and y a row")
+    width = len(table.cells[whole[0]])
+    # R leaves out the heading of its first column.
+    headers = [[""] * (len(row) == width - 1) + row for row in table.cells[: whole[0]]]
+    named = [found for header in headers if (found := _named_axes(header, columns))]
+    axes, units = named[-1] if named else (_unnamed_axes(table.numbers[whole], columns), None)
+    notices: list[str] = []
+    points = table.numbers[_point_rows(table, axes, whole, notices)][:, axes]
+    if units == "degrees" and not planar:
+        from drumhead.geometry.formats.geographic import projected
+
+        return Domain(projected(Domain(_rings(points), notices=notices).geometry), notices=notices)
+    return Domain(_rings(_unfolded(points)), units=units if units in _UNITS else None, notices=notices)
+
+
+def _named_axes(header: list[str], columns: Indices) -> tuple[list[int], str | None] | None:
+    """The columns headed x and y, and their unit, as in "x (mm)"."""
+    words = {int(at): re.findall(r"[^\W_]+", header[at].lower()) for at in columns if at < len(header)}
+    for names in _AXES:
+        found = [[at for at, parts in words.items() if set(parts) & set(axis)] for axis in names]
+        if len(found[0]) == len(found[1]) == 1 and found[0] != found[1]:
+            axes = [found[0][0], found[1][0]]
+            x_unit, y_unit = (words[at][-1] if words[at][-1] in _UNITS else None for at in axes)
+            if x_unit and y_unit and x_unit != y_unit:
+                raise ShapeError(f"x is in {x_unit} but y is in {y_unit}; convert one of them")
+            return axes, "degrees" if names is _DEGREES else x_unit or y_unit
+    return None
+
+
+def _unnamed_axes(numbers: Floats, columns: Indices) -> list[int]:
+    """The two columns that are left without a constant, such as z, and a running index."""
+    axes = columns.tolist()
+    for step in (0, 1):
+        for column in list(axes):
+            if len(axes) > 2 and (np.diff(numbers[:, column]) == step).all():
+                axes.remove(column)
+    if len(axes) > 2:
+        raise ShapeError(f"{len(axes)} columns could hold coordinates; head two of them x and y")
+    return axes
+
+
+def _point_rows(table: Table, axes: list[int], whole: Indices, notices: list[str]) -> Indices:
+    """The rows that hold a point. Titles and footers are passed over, but never a mistyped point."""
+    good = np.isfinite(table.numbers[:, axes]).all(axis=1)
+    for row in np.flatnonzero(~good | (np.arange(len(good)) < whole[0]) | (np.arange(len(good)) > whole[-1])):
+        cells, line = table.cells[row], table.lines[row]
+        has_number = np.isfinite(table.numbers[row, axes]).any()
+        pair = [cells[at] if at < len(cells) else "" for at in axes]
+        shown = " ".join(cells).strip()[:60]
+        if good[row]:
+            # Numbers where the index should be text: a header of column numbers, or a row of totals.
+            good[row] = row > whole[-1] and not re.search(r"[^\W\d]", "".join(cells[: min(axes)]))
+            good[row] |= row < whole[0] and pair != ["0", "1"] and bool(np.isfinite(table.numbers[row, 0]))
+        elif (whole[0] < row < whole[-1] and (has_number or re.search(r"\d", shown))) or (
+            has_number and all(map(_FAILED_NUMBER.fullmatch, pair)) and (row > whole[0] or len(cells) > 1)
+        ):
+            raise ShapeError(
+                f"line {line} should hold an x and a y, but reads {shown!r}; correct or remove it"
+            )
+        if not good[row] and (row > whole[0] or has_number):
+            notices.append(f"skipped line {line}, {shown!r}")
+    return np.flatnonzero(good)
+
+
+def _unfolded(points: Floats) -> Floats:
+    """Lednicer's airfoil format gives two counts, and then both surfaces from the leading edge."""
+    upper, lower = points[0]
+    if upper % 1 == 0 and min(upper, lower) > 2 and upper + lower == len(points) - 1:
+        top, bottom = points[1 : int(upper) + 1], points[int(upper) + 1 :]
+        if (top[0] == bottom[0]).all():
+            return np.concatenate([top[::-1], bottom[1:]])
+    return points
+
+
+def _rings(points: Floats) -> list[Floats]:
+    rings, start, rows = [], 0, points.tolist()
+    for index, row in enumerate(rows):
+        if row == rows[start] and index >= start + 3 and rows[index + 1 : index + 2] != [row]:
+            if len(set(map(tuple, rows[start:index]))) > 2:
+                rings.append(points[start : index + 1])
+                start = min(index + 1, len(rows) - 1)
+    rest = points[start:] if not rings or start < len(rows) - 1 else points[:0]
+    if rings and 0 < len(rest) < 3:
+        return [points]
+    return [*rings, rest] if len(rest) else rings

@@ -1,0 +1,98 @@
+"""The numbers in a delimited text file, however it was typed or exported."""
+
+import csv
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from drumhead.geometry.curve import Floats
+from drumhead.geometry.errors import MAX_SEGMENTS, ShapeError, check_limit
+
+_DELIMITERS = (";", "\t", "|", ",", " ")
+_NUMBER = re.compile(r"[-+]?(?:\d[\d.,' ]*|[.,]\d+)(?:[eEdD][-+]?\d+)?")
+_THREE_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # or is the mark a thousands separator?
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:_\d{3})+(?:\.\d*)?")
+_TYPOGRAPHY = str.maketrans("\u2212\u2013\u00a0\u202f\u2019", "--  '", "\ufeff\u200b\x1a")
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows that are neither blank nor comments."""
+
+    lines: list[int]  # where each row is in the file
+    cells: list[list[str]]
+    numbers: Floats  # (rows, columns), NaN where a cell is not a number
+
+
+def parse_table(text: str) -> Table:
+    lines = text.translate(_TYPOGRAPHY).splitlines()
+    check_limit(len(lines) // 3, MAX_SEGMENTS, "vertices")
+    numbered = [(number, line) for number, line in enumerate(lines, start=1) if line.strip(' \t,;"|')]
+    content = [(number, line) for number, line in numbered if not line.lstrip().startswith(("#", "%", "//"))]
+    if content and len(content) < len(numbered):
+        # NumPy and gnuplot write the header as a comment just above the first row.
+        above = [(number, line.lstrip("#%/ ")) for number, line in numbered if number < content[0][0]]
+        content[:0] = [(number, line) for number, line in above[-1:] if not re.search(r"\d", line)]
+    sample = [line for _, line in content[:: len(content) // 200 + 1]]
+    delimiter = max(_DELIMITERS, key=lambda mark: sum(_fitness(_split(line, mark)) for line in sample))
+    cells = [_split(line, delimiter) for _, line in content]
+    width = max(map(len, cells), default=0)
+    check_limit(len(cells) * width // 50, MAX_SEGMENTS, "vertices")
+    mark = _decimal_mark(cells, delimiter)
+    numbers = np.full((len(cells), width), np.nan)
+    for values, row in zip(numbers, cells, strict=True):
+        values[: len(row)] = [_number(cell, mark) for cell in row]
+    return Table([number for number, _ in content], cells, numbers)
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    if not re.search("[A-Za-z] ?[(\\[]", line):  # brackets round a point, unlike those round a unit
+        line = re.sub(r"[()\[\]{}]", "", line)
+    line = re.split(r"\s#\s", line, maxsplit=1)[0]
+    if delimiter == " ":
+        line = " ".join(line.split()).rstrip(";")
+    if '"' in line and len(line) < csv.field_size_limit():
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    else:
+        cells = line.split(delimiter)
+    return [cell.strip().strip("'") for cell in cells]
+
+
+def _fitness(cells: list[str]) -> int:
+    """Whether a row, split this way, has the two numbers that a point needs."""
+    return sum(math.isfinite(_number(cell, ".")) or math.isfinite(_number(cell, ",")) for cell in cells) >= 2
+
+
+def _decimal_mark(rows: list[list[str]], delimiter: str) -> str:
+    if not any("," in cell for row in rows for cell in row):
+        return "."
+    marked = [
+        cell for row in rows for cell in row if ("," in cell or "." in cell) and _NUMBER.fullmatch(cell)
+    ]
+    votes = {mark: sum(math.isfinite(_number(cell, mark)) for cell in marked) for mark in ".,"}
+    if votes["."] != votes[","]:
+        return max(votes, key=votes.__getitem__)
+    doubtful = [cell for cell in marked if "," in cell and _THREE_DECIMALS.fullmatch(cell)]
+    if doubtful and (delimiter != ";" or len(doubtful) < len(marked)):
+        raise ShapeError(
+            f"the comma in {doubtful[0]!r} could mark decimals or thousands; "
+            "write numbers with a decimal point and without separators"
+        )
+    return "," if doubtful else "."
+
+
+def _number(cell: str, mark: str) -> float:
+    if not _NUMBER.fullmatch(cell):
+        return math.nan
+    if mark == "." and not ("," in cell or " " in cell or "'" in cell):
+        plain = cell
+    else:
+        plain = re.sub("[,' ]" if mark == "." else "[.' ]", "_", cell).replace(",", ".")
+        if "_" in plain and not _GROUPED.fullmatch(plain):
+            return math.nan
+    try:
+        return float(plain.lower().replace("d", "e"))
+    except ValueError:
+        return math.nan
