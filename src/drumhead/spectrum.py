@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,8 +10,17 @@ from numpy.typing import ArrayLike
 from drumhead.geometry import Domain
 from drumhead.geometry.curve import Floats
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-@dataclass(frozen=True, eq=False)
+METRES = {
+    **{"nm": 1e-9, "um": 1e-6, "µm": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0, "km": 1e3},
+    **{"mil": 2.54e-5, "pt": 0.0254 / 72, "pc": 0.0254 / 6, "in": 0.0254, "ft": 0.3048, "ftUS": 1200 / 3937},
+    **{"yd": 0.9144, "mi": 1609.344},
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Spectrum:
     """The lowest k eigenpairs of a domain, in the caller's coordinates and units."""
 
@@ -29,3 +38,64 @@ class Spectrum:
         if not np.isfinite(points).all():
             raise ValueError("points must be finite")
         return self.modes(points.reshape(-1, 2)).reshape(len(self.values), *points.shape[:-1])
+
+    def frequencies(self, speed: float) -> Floats:
+        """The frequencies in Hz, speed * sqrt(value) / (2 pi), of waves that travel at `speed`.
+
+        The speed is in m/s if the domain has physical units, and otherwise in its own lengths a second.
+        """
+        if not 0 < speed < np.inf:
+            raise ValueError(f"the speed must be a positive number, not {speed}")
+        return speed * np.sqrt(self.values) / (2 * np.pi * METRES.get(self.domain.units or "", 1.0))
+
+    def repeats(self) -> list[range]:
+        """The indices of each run of two or more values that are equal within their errors."""
+        slack = np.abs(self.values) * (2 * self.errors + 1e-12)
+        runs, first = [], 0
+        for index in range(1, len(self.values) + 1):
+            if (
+                index == len(self.values)
+                or self.values[index] - self.values[first] > slack[index] + slack[first]
+            ):
+                runs.append(range(first, index))
+                first = index
+        return [run for run in runs if len(run) > 1]
+
+    def table(self, *, speed: float | None = None) -> str:
+        """The values as text, to about as many digits as are right, with frequencies if `speed` is given."""
+        digits = int(np.clip(np.ceil(-np.log10(max(self.errors.max(), 1e-16))) + 1, 5, 13))
+        units = self.domain.units
+        columns = {
+            "k": [str(number) for number in range(1, len(self.values) + 1)],
+            f"eigenvalue (1/{units}^2)" if units else "eigenvalue": _aligned(self.values, digits),
+        }
+        if speed is not None:
+            columns["frequency (Hz)"] = _aligned(self.frequencies(speed), digits)
+        columns["rel. error"] = [f"{error:.0e}" if error else "0" for error in self.errors]
+        cells = [[heading, *entries] for heading, entries in columns.items()]
+        widths = [max(map(len, column)) + 2 for column in cells]
+        lines = ["".join(map(str.rjust, row, widths)) for row in zip(*cells, strict=True)]
+        for run in self.repeats():
+            for index in run:
+                lines[index + 1] += f"  repeated ({run.start + 1}-{run.stop})"
+        return "\n".join(lines)
+
+    def plot(self, **options: Any) -> "Figure":
+        """The modes with their nodal lines; see `drumhead.plotting.plot_modes`."""
+        from drumhead.plotting import plot_modes
+
+        return plot_modes(self, **options)
+
+    def __repr__(self) -> str:
+        name = f" of {self.domain.name!r}" if self.domain.name else ""
+        return f"Spectrum{name} by {self.method}: {self.domain.summary()}\n{self.table()}"
+
+
+def _aligned(numbers: Floats, digits: int) -> list[str]:
+    """One format for all, so that decimal points line up and the smallest keeps `digits` digits."""
+    sizes = np.abs(numbers[np.isfinite(numbers) & (numbers != 0)])
+    smallest, largest = (sizes.min(), sizes.max()) if len(sizes) else (1, 1)
+    if smallest < 1e-3 or largest >= 1e7:
+        return [f"{number:.{digits - 1}e}" if number else "0" for number in numbers]
+    decimals = max(0, digits - 1 - int(np.floor(np.log10(smallest))))
+    return [f"{number:.{decimals}f}" for number in numbers]

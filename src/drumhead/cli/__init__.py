@@ -9,6 +9,8 @@ from typing import NoReturn
 
 COMMANDS = {
     "solve": "eigenvalues and modes of shape files, by finite elements",
+    "train": "train one of the paper's networks, or a sweep of them",
+    "workflow": "the paper's whole study, by Snakemake, in this folder",
 }
 BAD_INPUT = 2
 
@@ -23,8 +25,13 @@ class Parser(argparse.ArgumentParser):
 def describe(error: Exception) -> str:
     """An error as one line for the user."""
     if isinstance(error, OSError) and error.filename and error.strerror:
-        return f"{error.filename}: {error.strerror}"
-    return " ".join(str(error).split())
+        return printable(f"{error.filename}: {error.strerror}")
+    return printable(str(error))
+
+
+def printable(text: str) -> str:
+    """One line without control characters, which a file could use to take over the terminal."""
+    return "".join(char if char.isprintable() else "?" for char in " ".join(text.split()))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,0 +1,142 @@
+"""What the command prints and saves for a spectrum."""
+
+import argparse
+import csv
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from drumhead.cli import printable
+from drumhead.spectrum import METRES, Spectrum
+
+FORMAT_VERSION = 1  # of .npz files
+_COLUMNS = ("file", "name", "index", "value", "error", "frequency", "area", "units", "method")
+_SUFFIXES = {"plot": (".png", ".svg", ".pdf", ".jpg"), "out": (".csv", ".npz")}
+_MOST_SAMPLES = 500_000_000
+
+
+@dataclass(frozen=True)
+class Report:
+    """A spectrum without its modes, which are too large to send between processes."""
+
+    record: dict[str, Any]
+    text: str
+
+    @property
+    def json(self) -> str:
+        return json.dumps(self.record)
+
+
+def report(spectrum: Spectrum, file: str, speed: float | None) -> Report:
+    domain = spectrum.domain
+    record = {
+        "file": file,
+        "name": domain.name,
+        "parts": domain.parts,
+        "holes": domain.holes,
+        "area": domain.area,
+        "units": domain.units,
+        "method": spectrum.method,
+        "values": spectrum.values.tolist(),
+        "errors": spectrum.errors.tolist(),
+    }
+    heading = f"{file}{f' ({domain.name})' if domain.name else ''}: {domain.summary()}, by {spectrum.method}"
+    if speed is not None:
+        record["frequencies"] = spectrum.frequencies(speed).tolist()
+        heading += f", speed {speed:.10g} {'m' if domain.units in METRES else domain.units or 'lengths'}/s"
+    return Report(record, f"{printable(heading)}\n{spectrum.table(speed=speed)}")
+
+
+def check_targets(options: argparse.Namespace) -> None:
+    """Refuse, before any work, to write where it would fail or destroy a shape."""
+    if options.grid < 2 or options.k * options.grid**2 > _MOST_SAMPLES:
+        raise ValueError(f"--grid must be from 2 to {int((_MOST_SAMPLES / options.k) ** 0.5)} for this -k")
+    for flag, suffixes in _SUFFIXES.items():
+        if (path := getattr(options, flag)) is None:
+            continue
+        if path.suffix.lower() not in suffixes or path.is_dir():
+            raise ValueError(f"--{flag} {path}: give a file whose name ends in {' or '.join(suffixes)}")
+        if not path.parent.is_dir():
+            raise ValueError(f"--{flag} {path}: the folder {path.parent} does not exist")
+        if path.is_file() and path.stat().st_size and not _is_ours(path, options.files):
+            raise ValueError(
+                f"--{flag} {path} would overwrite a file that may hold a shape; choose another name"
+            )
+
+
+def _is_ours(path: Path, inputs: list[str]) -> bool:
+    """Whether a file can be an earlier result. `--out *.csv` would otherwise destroy the first point list."""
+    if any(Path(file).exists() and path.samefile(file) for file in inputs):
+        return False
+    with path.open("rb") as stream:
+        start = stream.read(2000)
+    marks = {".csv": ",".join(_COLUMNS[:3]).encode(), ".png": b"Matplotlib", ".svg": b"Matplotlib"}
+    return marks.get(path.suffix.lower(), b"") in start
+
+
+def numbered(path: Path | None, shapes: list[tuple[str, str | None]], inputs: list[str]) -> list[Path | None]:
+    """A path for each (file, name): among several shapes, modes.png becomes modes-FILE-NAME.png."""
+    if path is None or (len(shapes) == 1 and len(inputs) == 1):
+        return [path] * len(shapes)
+    paths: list[Path | None] = []
+    taken = {str(Path(file).resolve()).casefold() for file in inputs}
+    for file, name in shapes:
+        label = re.sub(r"[^\w.]+", "-", f"{Path(file).stem} {name or ''}").strip("-")[:60]
+        target, copy = path.with_stem(f"{path.stem}-{label}"), 1
+        while (key := str(target.resolve()).casefold()) in taken:
+            copy += 1
+            target = path.with_stem(f"{path.stem}-{label}-{copy}")
+        taken.add(key)
+        paths.append(target)
+    return paths
+
+
+def save_values(reports: list[Report], path: Path) -> None:
+    with path.open("w", newline="", encoding="utf-8", errors="replace") as stream:
+        writer = csv.DictWriter(stream, _COLUMNS, extrasaction="ignore")
+        writer.writeheader()
+        for record in (report.record for report in reports):
+            # A spreadsheet would run text that starts like a formula.
+            shared = record | {
+                key: re.sub(r"^(?=[=+\-@\t\r])", "'", record[key] or "") for key in ("file", "name")
+            }
+            for index, value in enumerate(record["values"]):
+                row = {"index": index + 1, "value": value, "error": record["errors"][index]}
+                if "frequencies" in record:
+                    row["frequency"] = record["frequencies"][index]
+                writer.writerow(shared | row)
+
+
+def save_modes(spectrum: Spectrum, path: Path, *, speed: float | None, grid: int) -> None:
+    """The values, and the modes at the centres of a grid of cells over the bounding box."""
+    domain = spectrum.domain
+    corner, opposite = np.reshape(domain.geometry.bounds, (2, 2))
+    size = opposite - corner
+    counts = np.maximum(np.rint(grid * size / size.max()), min(grid, 32))
+    x, y = (corner[axis] + (np.arange(counts[axis]) + 0.5) / counts[axis] * size[axis] for axis in (0, 1))
+    arrays: dict[str, Any] = {
+        "format_version": FORMAT_VERSION,
+        "values": spectrum.values,
+        "errors": spectrum.errors,
+        "x": x,
+        "y": y,
+        "modes": spectrum.evaluate(np.stack(np.meshgrid(x, y), axis=-1)),
+        "inside": shapely.contains_xy(domain.geometry, x, y[:, None]),
+        "area": domain.area,
+        "units": domain.units or "",
+        "method": spectrum.method,
+        "outline": domain.geometry.wkt,
+    }
+    if speed is not None:
+        arrays["frequencies"] = spectrum.frequencies(speed)
+    with path.open("wb") as stream:
+        np.savez(stream, **arrays)
+
+
+def save_plot(spectrum: Spectrum, path: Path, *, title: str) -> None:
+    spectrum.plot(title=printable(title)).savefig(path)
