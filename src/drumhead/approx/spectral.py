@@ -1,6 +1,7 @@
 """The spectral convolution of a Fourier neural operator (Li et al., 2021)."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 import torch
@@ -42,6 +43,12 @@ class SpectralConvolution(nn.Module):
         a, b = spectrum.unbind(1)
         product = torch.bmm(spectrum.flatten(1, 2), self.real.flatten(0, -3))
         return product + torch.bmm(torch.cat([-b, a], dim=1), self.imaginary.flatten(0, -3))
+
+
+def cell_centers(grid: Sequence[int]) -> Tensor:
+    """(*grid, 1, dimension) coordinates in [-1, 1]: input channels that tell an operator where it is."""
+    axes = [(2 * torch.arange(size, dtype=torch.float64) + 1) / size - 1 for size in grid]
+    return torch.stack(torch.meshgrid(*axes, indexing="ij"), dim=-1).unsqueeze(-2)
 
 
 @lru_cache(maxsize=32)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from drumhead.approx.spectral import SpectralConvolution
+from drumhead.approx.spectral import SpectralConvolution, cell_centers
 from drumhead.networks.image_network import ImageNetwork, OutputLayer
 
 DEPTH = 4
@@ -28,8 +28,7 @@ class EigenfunctionFNO(ImageNetwork):
         self.lift = nn.Linear(3, resolution)
         self.blocks = nn.Sequential(*(FourierBlock(resolution) for _ in range(DEPTH)))
         self.output = OutputLayer(resolution, outputs)
-        centers = (2 * torch.arange(resolution) + 1) / resolution - 1
-        coordinates = torch.cartesian_prod(centers, centers).view(resolution, resolution, 1, 2)
+        coordinates = cell_centers((resolution, resolution)).float()
         self.register_buffer("coordinates", coordinates, persistent=False)
 
     def forward(self, images: Tensor) -> Tensor:
