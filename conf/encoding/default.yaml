@@ -1,0 +1,3 @@
+resolution: 32
+dp: true # detailed pixelization
+ma: true # main-axis alignment

@@ -1,0 +1,3 @@
+# High-order elements, refined until every eigenvalue is within this relative error.
+method: adaptive
+tol: 1.0e-4

@@ -1,0 +1,1 @@
+_target_: drumhead.networks.EigenfunctionFNO # called with resolution, outputs and any other key here

@@ -1,0 +1,1 @@
+_target_: drumhead.networks.EigenvalueCNN # called with resolution, outputs and any other key here

@@ -1,0 +1,4 @@
+# The rows of Tables 1 and 3: one network of each task for the first eigenpair.
+settings: [32+dp+ma, 32+ma, "32", 64+dp+ma, 64+ma, "64"]
+# Tables 2 and 4: one network of each task for all of data.modes.
+spectrum: 32+dp+ma

@@ -1,0 +1,2 @@
+name: eigenfunctions
+modes: 1 # how many the network predicts, from the lowest

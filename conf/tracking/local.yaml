@@ -1,0 +1,2 @@
+# The file that a bare `mlflow ui` opens.
+database: mlflow.db

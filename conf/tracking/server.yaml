@@ -1,0 +1,1 @@
+server: ${oc.env:MLFLOW_TRACKING_URI}

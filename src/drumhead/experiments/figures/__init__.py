@@ -1,0 +1,1 @@
+"""Counterparts of the paper's figures."""

@@ -1,0 +1,26 @@
+"""What every workflow script does around its one call."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from drumhead.experiments.settings import Tracking
+
+log = logging.getLogger("drumhead")
+
+
+@contextmanager
+def job(snakemake: Any) -> Iterator[Tracking]:
+    """Logs to the terminal and the rule's log, words a failure as one line, and gives where to track."""
+    log.setLevel(logging.INFO)
+    log.handlers = [logging.StreamHandler(), logging.FileHandler(snakemake.log[0], encoding="utf-8")]
+    try:
+        yield Tracking(**snakemake.config["tracker"])
+    except (ValueError, OSError) as error:
+        log.error("drumhead: error: %s", error)
+        sys.exit(2)
+    except Exception:
+        log.exception("%s failed", snakemake.rule)
+        sys.exit(1)

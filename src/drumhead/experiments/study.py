@@ -1,0 +1,54 @@
+"""What Snakemake is to make: the settings, shards and runs that its --config asks for."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from drumhead.experiments.config import SettingsError, compose, matching, plain_errors, run_of
+from drumhead.experiments.settings import TASKS, Dataset, Run, Settings, Task, encoding_named, results
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    folder: Path  # results/<scale>
+    dataset: Dataset
+    runs: dict[str, Run]  # by name
+
+
+def plan_study(config: Mapping[str, Any]) -> Plan:
+    """Check Snakemake's `config`, whose key `overrides` holds the Hydra overrides that have dots."""
+    overrides = list(_overrides(config))
+    if fixed := matching("task|encoding|model=", overrides):
+        raise SettingsError(
+            f"the workflow cannot take {fixed[0]}, since it trains all of study.settings for both tasks; "
+            "change study.settings, or use `drumhead train`"
+        )
+    runs = []
+    for task in TASKS:
+        settings = compose(f"task={task}", *overrides)
+        rows = [(name, 1) for name in settings.study.settings] + [
+            (settings.study.spectrum, settings.data.modes)
+        ]
+        with plain_errors():
+            runs += [
+                run_of(settings, overrides, encoding=encoding_named(name), task=Task(name=task, modes=modes))
+                for name, modes in rows
+            ]
+    return Plan(settings, results(settings.scale.name), runs[0].dataset, {run.name: run for run in runs})
+
+
+def _overrides(config: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in config.items():
+        if isinstance(value, Mapping):
+            yield from _overrides(value, f"{prefix}{key}.")
+        elif isinstance(value, str) and "'" in value:
+            raise SettingsError(
+                f"--config {key} has a single quote, which would break a cluster's job scripts"
+            )
+        elif key == "overrides":
+            yield from shlex.split(str(value or ""))
+        else:
+            yield f"{prefix}{key}={value}"

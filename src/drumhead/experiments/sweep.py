@@ -1,0 +1,38 @@
+"""The Hydra application behind `drumhead train`."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Sequence
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig
+
+from drumhead.experiments.bundle import bundle
+from drumhead.experiments.config import checked, plain_errors, run_of
+from drumhead.experiments.samples import require_stores
+from drumhead.experiments.settings import results
+
+
+def sweep(arguments: Sequence[str]) -> None:
+    """Run Hydra's command line: overrides, -m, --help, --cfg and the rest."""
+    application = hydra.main(str(bundle() / "conf"), "config", version_base="1.3")(_job)
+    sys.argv[1:] = arguments
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach the caller, which words them
+    with plain_errors():
+        application()
+
+
+def _job(config: DictConfig) -> None:
+    with plain_errors():
+        settings = checked(config)
+        run = run_of(settings, HydraConfig.get().overrides.task)
+    require_stores(run.dataset)
+    from drumhead.experiments.training import train  # seconds of imports, which a mistake need not wait for
+
+    # Apart from the workflow's folder of this name, whose files go into the tables.
+    suffix = hashlib.sha256(run.model_dump_json().encode()).hexdigest()[:8]
+    folder = results(settings.scale.name) / "runs" / f"{run.name}-{suffix}"
+    train(run, folder, settings.tracking)
+    print(folder)

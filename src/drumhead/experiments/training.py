@@ -1,0 +1,95 @@
+"""Train and score one network. Snakemake's rule and `drumhead train` both call `train`."""
+
+import logging
+import warnings
+from dataclasses import asdict
+from datetime import timedelta
+from pathlib import Path
+
+import pandas as pd
+import torch
+from hydra.utils import instantiate
+from pytorch_lightning import Trainer
+from pytorch_lightning.plugins.environments import LightningEnvironment
+
+from drumhead.experiments.atomic import lock, replacing
+from drumhead.experiments.batches import SampleModule
+from drumhead.experiments.checkpoints import CheckedIO, EveryEpoch, training_key
+from drumhead.experiments.evaluation import evaluate
+from drumhead.experiments.figures.examples import plot_examples
+from drumhead.experiments.figures.saving import save_figure
+from drumhead.experiments.learner import Learner
+from drumhead.experiments.losses import arm2, l1
+from drumhead.experiments.records import Record, RunFolder, write_table
+from drumhead.experiments.samples import load_samples
+from drumhead.experiments.settings import Run, Tracking, results
+from drumhead.experiments.tracking import Tracker
+from drumhead.networks import Runtime, save_weights
+
+LOSSES = {"eigenvalues": l1, "eigenfunctions": arm2}
+
+log = logging.getLogger(__name__)
+
+
+def train(run: Run, folder: Path, tracking: Tracking) -> pd.DataFrame:
+    """Fill the run's folder, and return its metrics for each eigenpair index.
+
+    It resumes from the last epoch that the same settings, samples and code reached, in the same MLflow run.
+    """
+    fitted, held_out = load_samples(run)
+    runtime = Runtime.choose(precision=run.training.precision)
+    torch.manual_seed(run.training.seed)
+    network = instantiate(run.model, resolution=run.encoding.resolution, outputs=run.task.modes)
+    learner = Learner(network, LOSSES[run.task.name], run.training, runtime)
+    key = training_key(run, learner, fitted, held_out)
+    record = Record(run=run, key=key, device=runtime.device.type, precision=runtime.precision)
+    checkpoint = results(run.dataset.scale) / "checkpoints" / f"{run.name}-{key}.ckpt"
+
+    with lock(checkpoint), record.tracker(tracking) as tracker:
+        _fit(learner, SampleModule(fitted, held_out, run.training, runtime.device), checkpoint, tracker)
+        metrics, examples = evaluate(network.to(runtime.device), held_out, runtime)
+        files = RunFolder(folder)
+        with replacing(files.weights) as draft:
+            save_weights(draft, network, encoding=asdict(run.encoding), errors=metrics.to_dict("list"))
+        examples.save(files.examples)
+        save_figure(plot_examples({run.encoding.name: examples}), files.picture)
+        write_table(pd.DataFrame(learner.history).set_index("epoch"), files.history)
+        write_table(metrics, files.metrics)
+        record.save(files.record)
+        files.publish(tracker)
+    log.info(
+        "%s: %s",
+        record.title,
+        ", ".join(f"{name} {value:.4g}" for name, value in metrics.iloc[0, :3].items()),
+    )
+    return metrics
+
+
+def _fit(learner: Learner, data: SampleModule, checkpoint: Path, tracker: Tracker) -> None:
+    epochs = learner.settings.epochs
+
+    def announce() -> None:
+        tracker.log_curves(pd.DataFrame(learner.history).set_index("epoch"))
+        epoch, fitted, held_out, _, seconds = learner.history[-1].values()
+        left = timedelta(seconds=round((epochs - epoch) * seconds))
+        message = "%s: epoch %d of %d, loss %.4g, held out %.4g, %s left"
+        log.info(message, tracker.name, epoch, epochs, fitted, held_out, left)
+
+    if resuming := checkpoint.exists():
+        log.info("%s: resuming from %s", tracker.name, checkpoint)
+    for chatty in ("pytorch_lightning", "lightning_fabric"):
+        logging.getLogger(chatty).setLevel(logging.WARNING)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="pytorch_lightning")
+        Trainer(
+            accelerator=learner.runtime.device.type,
+            devices=1,
+            max_epochs=epochs,
+            callbacks=[EveryEpoch(checkpoint, announce)],
+            # The plain environment, because under SLURM it is Snakemake that starts and restarts jobs.
+            plugins=[CheckedIO(), LightningEnvironment()],
+            logger=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+            num_sanity_val_steps=0,
+        ).fit(learner, datamodule=data, ckpt_path=checkpoint if resuming else None)

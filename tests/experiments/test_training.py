@@ -1,0 +1,87 @@
+import resource
+from pathlib import Path
+
+import pytest
+import torch
+
+from drumhead.experiments.evaluation import gradient_norms
+from drumhead.experiments.learner import Learner
+from drumhead.experiments.records import RunFolder, read_table
+from drumhead.experiments.settings import Tracking
+from drumhead.experiments.training import train
+from drumhead.fem import solve
+from drumhead.geometry.encoding import Encoding
+from drumhead.geometry.pixels import pixel_centers
+from drumhead.geometry.random_domains import random_domain
+from drumhead.networks import load_weights
+
+OFF = Tracking()
+CHECKPOINTS = Path("results/smoke/checkpoints")
+FOLDER = RunFolder(Path("run"))
+
+
+def test_the_weights_alone_give_the_reported_error_on_the_test_domains(workdir, tiny_run):
+    metrics = train(tiny_run("training.precision=fp32", "task.modes=2"), FOLDER.path, OFF)
+    weights, errors = load_weights(FOLDER.weights), []
+    for index in range(16, 20):
+        image, frame = Encoding(**weights.encoding).encode(random_domain(index))
+        predicted = weights.network(torch.from_numpy(image)[None, None])[0].detach().numpy() * frame.scale**2
+        errors.append(abs(predicted / solve(random_domain(index), k=2).values - 1))
+    assert metrics["mape"].tolist() == pytest.approx(100 * sum(errors) / 4, abs=0.03)
+    assert weights.errors["mape"] == metrics["mape"].tolist()
+
+
+@pytest.mark.parametrize("task", ["eigenvalues", "eigenfunctions"])
+def test_a_run_that_fills_the_disk_resumes_to_the_same_weights(workdir, tiny_run, monkeypatch, task):
+    run = tiny_run(f"task={task}", "training.epochs=4", "training.batch_size=6", "training.decay_every=2")
+    train(run, Path("undisturbed"), OFF)
+    next(CHECKPOINTS.glob("*.ckpt")).unlink()
+    limits, start, epochs = resource.getrlimit(resource.RLIMIT_FSIZE), Learner.on_train_epoch_start, []
+
+    def filling(learner):
+        start(learner)
+        epochs.append(learner.current_epoch)
+        if len(epochs) == 3:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, limits[1]))
+
+    monkeypatch.setattr(Learner, "on_train_epoch_start", filling)
+    try:
+        with pytest.raises(OSError, match="too large"):
+            train(run, FOLDER.path, OFF)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    train(run, FOLDER.path, OFF)
+    train(run, FOLDER.path, OFF)
+    assert epochs == [0, 1, 2, 2, 3]
+    assert FOLDER.weights.read_bytes() == Path("undisturbed/weights.safetensors").read_bytes()
+    decay = run.training.decay
+    assert read_table(FOLDER.history)["learning_rate"].tolist() == [1e-3, 1e-3, 1e-3 * decay, 1e-3 * decay]
+
+
+def test_a_checkpoint_serves_only_its_own_settings_and_is_checked(workdir, tiny_run):
+    run = tiny_run("task=eigenfunctions", "training.epochs=1")
+    first = train(run, FOLDER.path, OFF)
+    (checkpoint,) = CHECKPOINTS.glob("*.ckpt")
+    other = tiny_run("task=eigenfunctions", "training.epochs=1", "training.learning_rate=0.01")
+    assert not train(other, FOLDER.path, OFF).equals(first)
+
+    content = bytearray(checkpoint.read_bytes())
+    torch.save(torch.load(checkpoint) | {"drumhead_format": 99}, checkpoint)
+    with pytest.raises(ValueError, match="has format 99"):
+        train(run, FOLDER.path, OFF)
+    content[len(content) // 2] ^= 1
+    checkpoint.write_bytes(content)
+    with pytest.raises(ValueError, match=r"is damaged.*delete it"):
+        train(run, FOLDER.path, OFF)
+
+
+def test_divergence_is_reported(workdir, tiny_run):
+    with pytest.raises(ValueError, match=r"diverged.*learning_rate"):
+        train(tiny_run("task=eigenfunctions", "training.learning_rate=1e20"), FOLDER.path, OFF)
+    assert not FOLDER.metrics.exists()
+
+
+def test_the_gradient_norm_of_a_plane():
+    plane = torch.from_numpy(pixel_centers(32) @ [3.0, 4.0])
+    modes = torch.stack([plane, 2 * plane])[None]
+    assert gradient_norms(modes, modes[:, :1] > 2).tolist() == pytest.approx([5, 10])

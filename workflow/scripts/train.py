@@ -1,0 +1,8 @@
+from pathlib import Path
+
+from drumhead.experiments.jobs import job
+from drumhead.experiments.settings import Run
+from drumhead.experiments.training import train
+
+with job(snakemake) as tracking:
+    train(Run(**snakemake.params.run), Path(snakemake.output[0]).parent, tracking)
