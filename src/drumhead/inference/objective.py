@@ -1,0 +1,114 @@
+"""The sum of squares as a function of one vector, with its derivatives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from drumhead.fem import SolveError
+from drumhead.geometry.curve import Floats
+from drumhead.inference.linear import pull_back
+from drumhead.inference.terms import Measurement, Tikhonov
+from drumhead.inference.unknowns import Unknowns
+
+_DIRECTIONS_AT_ONCE = 16  # each needs as much memory as the solution's graph
+
+
+def jacobian(output: Tensor, unknowns: Unknowns) -> Floats:
+    """d output / d unknowns for a vector output, by rows or by columns, whichever are fewer."""
+    if not output.requires_grad:
+        return np.zeros((len(output), len(unknowns)))
+    if len(output) < len(unknowns):
+        seeds = torch.eye(len(output), dtype=output.dtype)
+        rows = pull_back(output, unknowns.tensors, seeds, chunk=_DIRECTIONS_AT_ONCE)
+        return torch.cat([part.reshape(len(output), -1) for part in rows], dim=1).numpy()
+    # The gradient is linear in the cotangent, so its derivative in that is a column of the Jacobian.
+    cotangent = torch.zeros_like(output, requires_grad=True)
+    parts = torch.autograd.grad(
+        output, unknowns.tensors, cotangent, create_graph=True, materialize_grads=True
+    )
+    gradient = torch.cat([part.flatten() for part in parts])
+    seeds = torch.eye(len(unknowns), dtype=output.dtype)
+    return pull_back(gradient, [cotangent], seeds, chunk=_DIRECTIONS_AT_ONCE)[0].detach().numpy().T
+
+
+class Objective:
+    def __init__(
+        self, unknowns: Unknowns, measurements: Sequence[Measurement], penalties: Sequence[Tikhonov]
+    ) -> None:
+        self.unknowns, self.measurements = unknowns, measurements
+        self.has_sigma = measurements[0].has_sigma
+        if any(measurement.has_sigma != self.has_sigma for measurement in measurements):
+            raise ValueError("give sigma for all measurements or for none")
+        self.penalty = np.zeros(len(unknowns))  # the weight of each unknown's square
+        views = dict(zip(unknowns.tensors, unknowns.split(self.penalty).values(), strict=True))
+        for penalty in penalties:
+            if not any(tensor in views for tensor in penalty.tensors):
+                raise ValueError("the target of a penalty is not among the unknowns")
+            sizes = [tensor.numel() for tensor in penalty.tensors]
+            for tensor, weights in zip(penalty.tensors, penalty.weights.split(sizes), strict=True):
+                if tensor in views:
+                    views[tensor] += weights.reshape(tensor.shape)
+
+    def at(self, vector: Floats) -> "Point":
+        """Moves the unknowns, after which earlier points can no longer be differentiated."""
+        self.unknowns.set(vector)
+        with torch.enable_grad():
+            graphs = [measurement.residuals() for measurement in self.measurements]
+        point = Point(self, vector, graphs)
+        if not np.isfinite(point.loss):
+            raise SolveError("a prediction is NaN or infinite")
+        return point
+
+    def trial(self, vector: Floats) -> "Point | None":
+        try:
+            return self.at(vector)
+        except SolveError:
+            return None
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    objective: Objective
+    vector: Floats
+    graphs: list[Tensor]  # each measurement's residuals
+
+    @cached_property
+    def residuals(self) -> Floats:
+        return np.concatenate([graph.detach().numpy() for graph in self.graphs])
+
+    @cached_property
+    def loss(self) -> float:
+        with np.errstate(over="ignore"):
+            return float(self.residuals @ self.residuals + self.objective.penalty @ self.vector**2) / 2
+
+    @cached_property
+    def variance(self) -> float:
+        """Of one residual's noise: changes of the loss far below this mean nothing."""
+        return 1.0 if self.objective.has_sigma else 2 * self.loss / len(self.residuals)
+
+    @cached_property
+    @torch.enable_grad()
+    def jacobian(self) -> Floats:
+        return np.concatenate([jacobian(graph, self.objective.unknowns) for graph in self.graphs])
+
+    @cached_property
+    @torch.enable_grad()
+    def gradient(self) -> Floats:
+        misfit = torch.cat(self.graphs).square().sum() / 2
+        gradient = self.objective.penalty * self.vector
+        if not misfit.requires_grad:
+            return gradient
+        tensors = self.objective.unknowns.tensors
+        parts = torch.autograd.grad(misfit, tensors, retain_graph=True, materialize_grads=True)
+        return gradient + torch.cat([part.flatten() for part in parts]).numpy()
+
+    def least_squares(self) -> tuple[Floats, Floats]:
+        """The Jacobian and the residuals, with a row added for each penalized unknown."""
+        roots = np.sqrt(self.objective.penalty)
+        rows = np.flatnonzero(roots)
+        matrix = np.concatenate([self.jacobian, np.diag(roots)[rows]]) if len(rows) else self.jacobian
+        return matrix, np.concatenate([self.residuals, (roots * self.vector)[rows]])

@@ -1,0 +1,22 @@
+"""Modules written for one sample, applied at every node."""
+
+import torch
+from torch import Tensor, nn
+
+
+class Pointwise(nn.Module):
+    """Applies `module` to each node's values in turn, however many fields and leading axes there are.
+
+    The module gets one number for each argument or, with `stack=True`, one vector of them, as
+    `nn.Sequential(nn.Linear(2, 8), ...)` expects. Several outputs come back along a last axis.
+    """
+
+    def __init__(self, module: nn.Module, *, stack: bool = False) -> None:
+        super().__init__()
+        self.module, self.stack = module.double(), stack
+
+    def forward(self, *fields: Tensor) -> Tensor:
+        fields = torch.broadcast_tensors(*fields)
+        samples = [field.flatten() for field in fields]
+        outputs = torch.vmap(self.module)(*([torch.stack(samples, dim=1)] if self.stack else samples))
+        return outputs.reshape(*fields[0].shape, -1).squeeze(-1)
