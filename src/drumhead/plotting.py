@@ -21,7 +21,7 @@ MOST_PANELS = 100
 _INK = "#22262e"
 _DPI = 150
 _FLATTEST = 12  # a shape longer than this many widths is stretched
-_FAINT = 1e-3  # of a mode's peak: the sign of anything smaller is noise, and draws no nodal line
+_FAINT = 1e-4  # of a mode's peak: the sign of anything smaller is noise, and draws no nodal line
 
 
 class _Picture(Figure):
@@ -77,7 +77,7 @@ def plot_modes(
     outline = Path.make_compound_path(*(Path(shapely.get_coordinates(ring), closed=True) for ring in rings))
     for axes, index, field in zip(panels, indices, fields, strict=True):
         _draw(axes, field[sources], near, outline, view.size, line=min(1, inches / 2.2))
-        label = f"$\\lambda_{{{index % count + 1}}}$ = {spectrum.values[index]:.5g}"
+        label = f"$\\lambda_{{{index % count + 1}}}$ = {spectrum.values[index]:#.5g}".rstrip(".")
         axes.set_title(label, fontsize=10 if inches > 1.5 else 8, color=_INK, pad=4, y=1)
     return figure
 

@@ -59,7 +59,7 @@ def parser(command: str, description: str, *, tol: float) -> Parser:
 def run(options: argparse.Namespace, method: Method, *, batch: int = 1) -> int:
     """Apply `method` to every shape in the files, and return the exit status.
 
-    Single shapes are spread over all cores, so `method` must then pickle. Larger batches stay in this process.
+    Single shapes are spread over all cores, so `method` must pickle. Larger batches stay in this process.
     """
     check_request(options.k, options.tol)
     if options.speed is not None and not 0 < options.speed < math.inf:

@@ -35,7 +35,10 @@ class Arrangement:
         self._check_crossings(max_crossings)
         # Snapping to a fine grid makes edges that differ by rounding coincide.
         self._grid = 2.0 ** np.floor(np.log2(1e-9 * boundary.extent + 1e-14 * np.abs(self.origin).max()))
-        loops = shapely.linearrings(*_padded(starts, self._rings))
+        repeats = np.where(np.bincount(self._rings)[self._rings] < 3, 3, 1)  # GEOS wants three points a ring
+        loops = shapely.linearrings(
+            np.repeat(starts, repeats, axis=0), indices=np.repeat(self._rings, repeats)
+        )
         self.lines = shapely.union_all(shapely.multilinestrings(loops), grid_size=self._grid)
         self.faces = shapely.get_parts(shapely.polygonize(shapely.get_parts(self.lines)))
 
@@ -129,12 +132,6 @@ def _following(rings: Indices) -> Indices:
     is_last = np.append(rings[1:] != rings[:-1], True)
     successors[is_last] = np.searchsorted(rings, rings[is_last])
     return successors
-
-
-def _padded(points: Floats, rings: Indices) -> tuple[Floats, None, None, Indices]:
-    """Arguments for `shapely.linearrings`, which wants three points even of a ring that has two."""
-    repeats = np.where(np.bincount(rings)[rings] < 3, 3, 1)
-    return np.repeat(points, repeats, axis=0), None, None, np.repeat(rings, repeats)
 
 
 def _meet(curve: Curve, first: Indices, s: Floats, second: Indices, t: Floats) -> tuple[Floats, Floats]:

@@ -1,5 +1,7 @@
 """Polygons round the covered part of an image: true to its pixels, but without their staircase."""
 
+from itertools import pairwise
+
 import contourpy
 import numpy as np
 import shapely
@@ -53,7 +55,7 @@ def _fitted(contour: Floats, tolerance: float) -> Floats:
     if not tolerance:
         return points[breaks]
     centers, directions = np.array(
-        [_line(points[start : stop + 1]) for start, stop in zip(breaks, breaks[1:], strict=False)]
+        [_line(points[start : stop + 1]) for start, stop in pairwise(breaks)]
     ).transpose(1, 0, 2)
 
     # Each vertex is where two lines meet or, if that is far off, between its feet on them.

@@ -1,8 +1,10 @@
 """DXF drawings: the closed outlines in model space, of which those inside others are holes."""
 
+import io
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,7 @@ from drumhead.geometry.chains import close_up
 from drumhead.geometry.curve import Curve
 from drumhead.geometry.domain import Domain
 from drumhead.geometry.errors import MAX_SEGMENTS, ShapeError, check_limit
-from drumhead.geometry.formats import listed, parsing
+from drumhead.geometry.formats import listed, parsing, read_text
 from drumhead.geometry.formats.dxf_entities import OUTLINES, curves_of
 
 UNITS = {1: "in", 2: "ft", 3: "mi", 4: "mm", 5: "cm", 6: "m", 7: "km", 9: "mil", 10: "yd", 12: "nm", 13: "um"}
@@ -34,24 +36,29 @@ class _Placed:
 
 def read(path: Path, name: str | None, planar: bool) -> Domain:
     with parsing("DXF"):
-        try:
-            drawing = ezdxf.readfile(path)
-        except (ezdxf.DXFStructureError, OSError):
-            drawing = _recovered(path)
+        drawing = _load(path)
         check_limit(_size(drawing.modelspace(), {}), MAX_SEGMENTS // 5, "entities")
         placed = list(_expanded(drawing, drawing.modelspace(), Matrix44(), None))
         notices: list[str] = []
         chosen = _chosen(drawing, placed, name, notices)
         pieces: list[Curve] = [curve for one in chosen for curve in curves_of(one.entity, one.matrix)]
-        units = UNITS.get(drawing.header.get("$INSUNITS", 0))
+    # A file without a header gets ezdxf's, which says metres.
+    units = UNITS.get(drawing.header.get("$INSUNITS", 0)) if "$INSUNITS" in read_text(path) else None
     return Domain(close_up(pieces, notices), units=units, notices=notices)
 
 
-def _recovered(path: Path) -> Any:
-    """A drawing with faults of form. One that was cut short is refused, since it may lack a hole."""
-    if b"EOF" not in path.read_bytes()[-200:]:
+def _load(path: Path) -> Any:
+    """The drawing, despite faults of form. One that was cut short is refused, since it may lack a hole."""
+    with suppress(ezdxf.DXFStructureError, OSError):
+        if len((drawing := ezdxf.readfile(path)).modelspace()):
+            return drawing
+    lines = [line.strip() for line in read_text(path).strip().splitlines()]
+    if "EOF" not in lines[-5:]:
         raise ShapeError("this is not DXF, or its end is missing; export it again")
-    return ezdxf.recover.readfile(path)[0]
+    drawing, auditor = ezdxf.recover.read(io.BytesIO("\n".join(lines).encode()))
+    if auditor.has_errors:
+        raise ShapeError(f"the DXF is damaged ({auditor.errors[0].message}); export it again")
+    return drawing
 
 
 def _size(entities: Iterable[Any], sizes: dict[str, int]) -> int:

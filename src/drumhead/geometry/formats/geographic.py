@@ -42,7 +42,11 @@ def projected(geometry: shapely.Geometry) -> Domain:
     dense = shapely.segmentize(flat.geometry, _LONGEST_EDGE)
     longitude, latitude = _center(dense)
     plane = pyproj.Proj(proj="laea", lon_0=longitude, lat_0=latitude, ellps="WGS84")
-    image = shapely.transform(dense, lambda x, y: plane(x, np.clip(y, -90, 90)), interleaved=False)
+
+    def project(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        return plane(np.where(np.abs(y) < 90, x, longitude), np.clip(y, -90, 90))  # a pole is one point
+
+    image = shapely.transform(dense, project, interleaved=False)
     if not (np.hypot(*shapely.get_coordinates(image).T) < 9.1e6).all():
         raise ShapeError(
             "the shape spans more than a hemisphere; for plain x and y, use --planar (planar=True)"

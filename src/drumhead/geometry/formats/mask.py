@@ -56,7 +56,7 @@ def _domain(channels: np.ndarray, clear: bool) -> Domain:
     if not clear and rim.mean() > 0.1 and (coverage[[0, 0, -1, -1], [0, -1, 0, -1]] > 0.5).any():
         raise ShapeError("both colours reach the image's edge, so either may be the shape; add a margin")
     paper = "transparent" if clear else "light" if background.mean() > channels.mean() else "dark"
-    notices = [f"traced the outline against the {paper} background, to about half a pixel"]
+    notices = [f"traced the outline against the {paper} background, to within a pixel"]
     return Domain(trace(coverage), units="px", notices=notices, y_down=True)
 
 

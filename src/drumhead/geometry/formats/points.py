@@ -13,8 +13,9 @@ from drumhead.geometry.formats.table import Table, parse_table
 
 _DEGREES = (("lon", "long", "lng", "longitude"), ("lat", "latitude"))
 _AXES = ((("x", "xs", "easting"), ("y", "ys", "northing")), _DEGREES)
+_COUNTERS = ("id", "index", "no", "nr", "number", "point", "node", "vertex")
 _UNITS = ("nm", "um", "µm", "mm", "cm", "m", "km", "in", "ft", "px")
-_FAILED_NUMBER = re.compile(r"[-+.,]*\d.*|nan|-?inf|n/?a|null|none|#.*|-|", re.IGNORECASE)
+_FAILED_NUMBER = re.compile(r"(.*\W)?\d.*|nan|-?inf|n/?a|null|none|#.*|-|", re.IGNORECASE)
 
 
 def read(path: Path, name: str | None, planar: bool) -> Domain:
@@ -47,11 +48,7 @@ def _from_table(table: Table, planar: bool) -> Domain:
     whole = np.flatnonzero(numeric[:, columns].all(axis=1))
     if len(columns) < 2 or not len(whole):
         raise ShapeError("the rows do not have their numbers in the same columns; give one x and y a row")
-    width = len(table.cells[whole[0]])
-    # R leaves out the heading of its first column.
-    headers = [[""] * (len(row) == width - 1) + row for row in table.cells[: whole[0]]]
-    named = [found for header in headers if (found := _named_axes(header, columns))]
-    axes, units = named[-1] if named else (_unnamed_axes(table.numbers[whole], columns), None)
+    axes, units = _axes(table, columns, whole)
     notices: list[str] = []
     points = table.numbers[_point_rows(table, axes, whole, notices)][:, axes]
     if units == "degrees" and not planar:
@@ -61,9 +58,24 @@ def _from_table(table: Table, planar: bool) -> Domain:
     return Domain(_rings(_unfolded(points)), units=units if units in _UNITS else None, notices=notices)
 
 
-def _named_axes(header: list[str], columns: Indices) -> tuple[list[int], str | None] | None:
+def _axes(table: Table, columns: Indices, whole: Indices) -> tuple[list[int], str | None]:
+    """The columns of x and y, and their unit, given the numeric columns and the rows that fill them."""
+    width, first = len(table.cells[whole[0]]), table.numbers[whole, 0]
+    labelled = not np.isfinite(first).any() or (np.diff(first) == 1).all()
+    # R leaves out the heading of its row labels.
+    headers = [[""] * bool(labelled and len(row) == width - 1) + row for row in table.cells[: whole[0]]]
+    for header in reversed(headers):
+        if len(header) <= width and (found := _named_axes(header)):
+            return found
+    axes = _unnamed_axes(table.numbers[whole], columns)
+    if headers and (headers[-1][axes[0] :] or [""])[0].lower() in _COUNTERS and labelled:
+        raise ShapeError("beside the index, only one column holds numbers; both x and y are needed")
+    return axes, None
+
+
+def _named_axes(header: list[str]) -> tuple[list[int], str | None] | None:
     """The columns headed x and y, and their unit, as in "x (mm)"."""
-    words = {int(at): re.findall(r"[^\W_]+", header[at].lower()) for at in columns if at < len(header)}
+    words = dict(enumerate(re.findall(r"[^\W_]+", cell.lower()) for cell in header))
     for names in _AXES:
         found = [[at for at, parts in words.items() if set(parts) & set(axis)] for axis in names]
         if len(found[0]) == len(found[1]) == 1 and found[0] != found[1]:
@@ -123,11 +135,12 @@ def _unfolded(points: Floats) -> Floats:
 def _rings(points: Floats) -> list[Floats]:
     rings, start, rows = [], 0, points.tolist()
     for index, row in enumerate(rows):
-        if row == rows[start] and index >= start + 3 and rows[index + 1 : index + 2] != [row]:
-            if len(set(map(tuple, rows[start:index]))) > 2:
-                rings.append(points[start : index + 1])
-                start = min(index + 1, len(rows) - 1)
-    rest = points[start:] if not rings or start < len(rows) - 1 else points[:0]
-    if rings and 0 < len(rest) < 3:
-        return [points]
-    return [*rings, rest] if len(rest) else rings
+        returns = index >= start + 3 and row == rows[start] != rows[index - 1]
+        if returns and len(set(map(tuple, rows[start:index]))) > 2:
+            rings.append(points[start : index + 1])
+        if rings and row == rings[-1][0].tolist() and (returns or index == start):
+            start = index + 1
+    rest = points[start:]
+    if len(rest) > 2:
+        return [*rings, rest]
+    return rings if rings and (rest == points[0]).all() else [points]

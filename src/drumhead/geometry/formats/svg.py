@@ -70,7 +70,7 @@ def _rings(element: Element) -> list[Curve]:
 
 
 def _is_background(document: Document, elements: list[Element]) -> bool:
-    """Whether the lowest shape covers the page. A coloured one with only white on it is a plate with holes."""
+    """Whether the lowest shape covers the page, and is not just a plate with white holes."""
     first, *others = elements
     path = first.paths[0]
     if not (first.fill and others and len(first.paths) == 1 and len(path) <= 4 and path.straight.all()):

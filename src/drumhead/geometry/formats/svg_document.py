@@ -126,16 +126,17 @@ def _elements(
         windows = (*clips, *_windows(node, own, document, scale))
         if isinstance(node, svg.Group | svg.Use):
             yield from _elements(node, document, scale, labels, windows)
-        elif isinstance(node, svg.Shape) and node.values.get("visibility") not in ("hidden", "collapse"):
-            if paths := _paths(node, node.transform, scale):
-                yield Element(
-                    paths,
-                    fill=node.fill.hexrgb if _shows(node.fill) else None,
-                    stroked=_shows(node.stroke),
-                    even_odd=node.values.get("fill-rule") == "evenodd",
-                    names=labels,
-                    cropped=not all(window.covers(_hull(paths)) for window in windows),
-                )
+        elif isinstance(node, svg.Shape) and (paths := _paths(node, node.transform, scale)):
+            if node.values.get("visibility") in ("hidden", "collapse"):
+                continue
+            yield Element(
+                paths,
+                fill=node.fill.hexrgb if _shows(node.fill) else None,
+                stroked=_shows(node.stroke),
+                even_odd=node.values.get("fill-rule") == "evenodd",
+                names=labels,
+                cropped=not all(window.covers(_hull(paths)) for window in windows),
+            )
 
 
 def _shows(color: Any) -> bool:

@@ -14,6 +14,8 @@ _DELIMITERS = (";", "\t", "|", ",", " ")
 _NUMBER = re.compile(r"[-+]?(?:\d[\d.,' ]*|[.,]\d+)(?:[eEdD][-+]?\d+)?")
 _THREE_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # or is the mark a thousands separator?
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:_\d{3})+(?:\.\d*)?")
+_BRACKETED_POINT = re.compile(r"\s*[(\[{]+[^()\[\]{}]*[)\]}]+[,;\s]*$")  # but not an accountant's (1.5)
+_COMMENT = re.compile(r"\s*(?:%|//|#(?![A-Z/0]+[!?]|N/A))")  # but not a spreadsheet's #DIV/0!
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\u00a0\u202f\u2019", "--  '", "\ufeff\u200b\x1a")
 
 
@@ -30,7 +32,7 @@ def parse_table(text: str) -> Table:
     lines = text.translate(_TYPOGRAPHY).splitlines()
     check_limit(len(lines) // 3, MAX_SEGMENTS, "vertices")
     numbered = [(number, line) for number, line in enumerate(lines, start=1) if line.strip(' \t,;"|')]
-    content = [(number, line) for number, line in numbered if not line.lstrip().startswith(("#", "%", "//"))]
+    content = [(number, line) for number, line in numbered if not _COMMENT.match(line)]
     if content and len(content) < len(numbered):
         # NumPy and gnuplot write the header as a comment just above the first row.
         above = [(number, line.lstrip("#%/ ")) for number, line in numbered if number < content[0][0]]
@@ -48,11 +50,11 @@ def parse_table(text: str) -> Table:
 
 
 def _split(line: str, delimiter: str) -> list[str]:
-    if not re.search("[A-Za-z] ?[(\\[]", line):  # brackets round a point, unlike those round a unit
+    if _BRACKETED_POINT.match(line):
         line = re.sub(r"[()\[\]{}]", "", line)
-    line = re.split(r"\s#\s", line, maxsplit=1)[0]
+    line = line.partition(" # ")[0]
     if delimiter == " ":
-        line = " ".join(line.split()).rstrip(";")
+        line = re.sub(r"(?<=[A-Za-z]) (?=[(\[])", "_", " ".join(line.split())).rstrip(";")  # as in "x (mm)"
     if '"' in line and len(line) < csv.field_size_limit():
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     else:

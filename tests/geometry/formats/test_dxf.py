@@ -1,0 +1,136 @@
+import io
+
+import ezdxf
+import numpy as np
+import pytest
+from ezdxf.math import rational_bspline_from_arc
+from numpy import pi
+
+from drumhead import ShapeError
+
+MIRRORED = {"extrusion": (0, 0, -1)}
+STADIUM = [(0, 0, 0), (2, 0, 1), (2, 2, 0), (0, 2, 1)]
+
+
+@pytest.fixture
+def space():
+    drawing = ezdxf.new(units=4)
+    drawing.linetypes.add("CENTER", [2, 1.25, -0.25, 0.25, -0.25])
+    return drawing.modelspace()
+
+
+@pytest.fixture
+def drawn(space, read):
+    def drawn(edit=lambda text: text, **options):
+        space.doc.write(stream := io.StringIO())
+        return read(".dxf", edit(stream.getvalue()), **options)
+
+    return drawn
+
+
+def add_square(space, side=4, gap=0.0):
+    for start, end in [
+        ((0, 0), (side, 0)),
+        ((0, side), (side, side)),
+        ((side, gap), (side, side)),
+        ((0, side), (0, 0)),
+    ]:
+        space.add_line(start, end)
+
+
+def test_bulges_circles_and_ellipses_are_exact(space, drawn):
+    space.add_lwpolyline(STADIUM, format="xyb", close=True)
+    space.add_polyline2d([(5, 0, -0.5), (7, 0, -2)], format="xyb", close=True)  # a circle of radius 1.25
+    space.add_circle((-2, 1), 0.5, MIRRORED)
+    space.add_ellipse((0, 1), (0.3, 0.4), 0.5)
+    domain = drawn()
+    assert (domain.units, domain.parts, domain.holes) == ("mm", 2, 2)
+    assert domain.area == pytest.approx(4 + pi * (1 + 1.25**2 - 0.25 - 0.125), rel=1e-13)
+
+
+def test_splines(space, drawn):
+    space.add_spline().apply_construction_tool(rational_bspline_from_arc((0, 0), 1, 0, 180))
+    space.add_open_spline([(-1, 0), (0, -2), (1, 0)], degree=2)
+    assert drawn().area == pytest.approx(pi / 2 + 4 / 3, rel=1e-10)
+
+
+def test_nested_blocks_and_arrays(space, drawn):
+    space.doc.blocks.new("hole", base_point=(1, 1)).add_circle((1, 1), 0.1)
+    space.doc.blocks.new("slot").add_blockref("hole", (0, 0), {"xscale": -2, "rotation": 30})
+    space.add_blockref("slot", (1, 1), {"yscale": 1.5}).grid(size=(2, 3), spacing=(1, 1))
+    add_square(space)
+    domain = drawn()
+    assert (domain.holes, domain.area) == (6, pytest.approx(16 - 6 * 0.03 * pi, rel=1e-13))
+
+
+def test_loose_pieces_among_annotations(space, drawn):
+    space.add_line((2, 0), (0, 0))
+    space.add_arc((-2, 1), 1, 90, 270, dxfattribs=MIRRORED)
+    space.add_line((0, 2), (2, 2 + 1e-6))
+    space.add_arc((0, 1), 1, 90, 270)
+    space.add_line((0, 0), (2, 0))  # drawn twice
+    space.add_line((0, 0), (0, -3))  # an extension line
+    space.add_line((-2, 1), (4, 1))
+    space.add_circle((1, 1), 0.5, {"linetype": "CENTER"})
+    space.doc.layers.add("old").freeze()
+    space.add_circle((1, 1), 9, {"layer": "old"})
+    space.add_text("note")
+    domain = drawn()
+    assert (domain.holes, domain.area) == (0, pytest.approx(4 + pi, rel=1e-6))
+    for notice in ("1 dashed CIRCLE", "1 TEXT", "1 duplicate", "gaps of up to 1e-06", "ignored 2 lines"):
+        assert notice in " ".join(domain.notices)
+    assert drawn(name="OLD").area == pytest.approx(81 * pi)
+
+
+def test_a_hatch_serves_when_there_are_no_lines(space, drawn):
+    paths = space.add_hatch().paths
+    paths.add_polyline_path(STADIUM)
+    edges = paths.add_edge_path()
+    edges.add_arc((1, 1), 0.5, 0, 180, ccw=False)
+    edges.add_ellipse((1, 1), (0.5, 0), 0.5, 180, 360)
+    assert drawn().area == pytest.approx(4 + pi - pi / 8 - pi / 16, rel=1e-13)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: "\ufeff" + text,
+        lambda text: text.replace("\n", " \n"),
+    ],
+)
+def test_saved_on_windows(space, drawn, edit):
+    add_square(space)
+    assert drawn(edit).area == 16
+
+
+def test_a_file_without_a_header_has_no_units(read):
+    tags = "0 SECTION 2 ENTITIES 0 CIRCLE 8 0 10 0 20 0 40 1 0 ENDSEC 0 EOF "
+    assert read(".dxf", tags.replace(" ", "\n")).units is None
+
+
+def test_a_broken_outline_does_not_leave_its_hole_as_the_shape(space, drawn):
+    add_square(space, gap=0.1)
+    space.add_circle((2, 2), 1)
+    with pytest.raises(ShapeError, match=r"loose end at \(4, 0"):
+        drawn()
+
+
+def test_refusals(space, drawn):
+    with pytest.raises(ShapeError, match="no outline"):
+        drawn()
+    add_square(space)
+    with pytest.raises(ShapeError, match="end is missing"):
+        drawn(lambda text: text[: len(text) // 2])
+    with pytest.raises(ShapeError, match="the layers are '0'"):
+        drawn(name="cut")
+    space.add_line((0, 0), (4, 4))
+    with pytest.raises(ShapeError, match="three or more lines meet"):
+        drawn()
+    space.add_circle((0, 0), 1, {"extrusion": np.array([0, 1, 1])})
+    with pytest.raises(ShapeError, match="xy plane"):
+        drawn()
+    space.doc.blocks.new("dot").add_circle((0, 0), 1)
+    space.add_blockref("dot", (0, 0)).grid(size=(9999, 9999), spacing=(3, 3))
+    with pytest.raises(ShapeError, match="limit"):
+        drawn()
