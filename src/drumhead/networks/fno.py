@@ -9,7 +9,7 @@ from drumhead.networks.image_network import ImageNetwork, OutputLayer
 
 DEPTH = 4
 MODES = (9, 16)  # "16 in both directions": a real field needs only half of them along one axis
-PIECE_VALUES = 2**19  # in one activation of a piece of a batch
+PIECE_VALUES = 2**20  # in one activation of a piece of a batch
 
 
 class EigenfunctionFNO(ImageNetwork):

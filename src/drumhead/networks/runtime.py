@@ -1,15 +1,19 @@
 """Where and in what precision a network runs, and the training step that suits the place."""
 
-import ctypes
-import platform
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import torch
 from torch import Tensor, nn
 
+from drumhead.networks.cores import deal, keep_freed_memory
+
 PRECISIONS = ("auto", "bf16", "fp32")
+SMALLEST_PIECE = 8  # samples; with fewer, the time goes on handling the weights
+CPU_BATCH, GPU_BATCH = 32, 256  # for predictions
 
 
 @dataclass(frozen=True)
@@ -24,9 +28,7 @@ class Runtime:
         """A GPU if there is one, and bfloat16 if the device has instructions for it."""
         if precision not in PRECISIONS:
             raise ValueError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
-        if device == "auto":
-            device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
-        device = torch.device(device)
+        device = _available(device)
         if precision == "auto":
             precision = "bf16" if _has_bfloat16(device) else "fp32"
         return cls(device, precision)
@@ -44,39 +46,63 @@ class Runtime:
     ) -> Tensor:
         """Add the gradient of `loss(network(images), *targets)`, a mean over the batch, and return the loss.
 
-        A CPU takes the batch in pieces of `network.piece` samples, whose activations stay in its cache.
+        If the network has a `piece` size, a CPU takes the batch in such pieces, which bounds the memory and
+        lets each thread work alone. The sum is taken in a fixed order, so it is the same on every run.
         """
-        piece = getattr(network, "piece", None) if self.device.type == "cpu" else None
-        pieces = (tensor.to(self.device).split(piece or len(images)) for tensor in (images, *targets))
-        total = torch.zeros((), device=self.device)
-        for inputs, *expected in zip(*pieces, strict=True):
+        parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
+
+        def differentiate(piece: Sequence[Tensor]) -> Sequence[Tensor]:
+            inputs, *expected = (tensor.to(self.device) for tensor in piece)
             with self.autocast():
                 predicted = network(inputs)
             share = loss(predicted, *expected) * (len(inputs) / len(images))
-            share.backward()
-            total += share.detach()
+            return share.detach(), *torch.autograd.grad(share, parameters, materialize_grads=True)
+
+        size = self._piece_size(network, len(images)) or len(images)
+        pieces = list(zip(*(tensor.split(size) for tensor in (images, *targets)), strict=True))
+        total, *gradients = reduce(_add, deal(lambda run: reduce(_add, map(differentiate, run)), pieces))
+        torch.autograd.backward(
+            parameters, gradients
+        )  # lays each out like its parameter, as fused Adam needs
         return total
 
-    @torch.no_grad()
     def predict(self, network: nn.Module, images: Tensor) -> Tensor:
         """The outputs in evaluation mode for any number of images, on the device where the images are."""
-        piece = getattr(network, "piece", None) or 32 if self.device.type == "cpu" else 256
+
+        def evaluate(run: Sequence[Tensor]) -> list[Tensor]:
+            with torch.no_grad(), self.autocast():
+                return [network(piece.to(self.device)).to(images.device) for piece in run]
+
         training = network.training
         network.eval()
         try:
-            with self.autocast():
-                outputs = [network(part.to(self.device)).to(images.device) for part in images.split(piece)]
+            if self.device.type == "cpu":
+                runs = deal(evaluate, images.split(self._piece_size(network, len(images)) or CPU_BATCH))
+            else:
+                runs = [evaluate(images.split(GPU_BATCH))]
         finally:
             network.train(training)
-        return torch.cat(outputs)
+        return torch.cat([outputs for run in runs for outputs in run])
+
+    def _piece_size(self, network: nn.Module, samples: int) -> int | None:
+        """At most `network.piece`, and less where that would leave a thread idle."""
+        largest = getattr(network, "piece", None)
+        if largest is None or self.device.type != "cpu":
+            return None
+        return min(largest, max(SMALLEST_PIECE, math.ceil(samples / torch.get_num_threads())))
 
 
-def keep_freed_memory() -> None:
-    """Stop glibc from returning activations to the kernel: faulting them in again outweighs the arithmetic."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3  # from malloc.h
-        ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
-        ctypes.CDLL(None).mallopt(mmap_threshold, 2**30)
+def _available(name: str | torch.device) -> torch.device:
+    accelerator = torch.accelerator.current_accelerator(check_available=True)
+    if name == "auto":
+        return accelerator or torch.device("cpu")
+    names = ["auto", "cpu"]
+    if accelerator is not None:
+        numbered = [f"{accelerator.type}:{index}" for index in range(torch.accelerator.device_count())]
+        names += [accelerator.type, *numbered]
+    if str(name) not in names:
+        raise ValueError(f"on this machine device must be one of {', '.join(names)}, not {str(name)!r}")
+    return torch.device(name)
 
 
 def _has_bfloat16(device: torch.device) -> bool:
@@ -84,3 +110,7 @@ def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device)[0] >= 8
     return device.type == "cpu" and any(map(torch.cpu.get_capabilities().get, ["avx512_bf16", "amx_bf16"]))
+
+
+def _add(totals: Sequence[Tensor], terms: Sequence[Tensor]) -> Sequence[Tensor]:
+    return [total + term for total, term in zip(totals, terms, strict=True)]

@@ -75,13 +75,16 @@ def load_weights(path: str | os.PathLike[str], *architectures: type[nn.Module]) 
     known = {kind.__name__: kind for kind in architectures or (EigenvalueCNN, EigenfunctionFNO)}
     name = description["architecture"]
     if name not in known:
-        raise WeightsError(f"{path} holds a {name}, not a {' or '.join(known)}")
+        raise WeightsError(f"{path} holds a network of type {name}, not {' or '.join(known)}")
     try:
         with torch.random.fork_rng(devices=[]):  # initial weights must not use up the caller's seed
             network = known[name](**description["arguments"])
         network.load_state_dict(tensors)
     except (TypeError, ValueError, RuntimeError) as error:
-        raise WeightsError(f"the contents of {path} do not make a {name}: {error}") from error
+        reason = " ".join(str(error).split())
+        raise WeightsError(
+            f"the contents of {path} do not make the {name} that it names: {reason}"
+        ) from error
     return Weights(network.eval(), description["encoding"], description["errors"])
 
 
