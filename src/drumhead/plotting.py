@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import shapely
@@ -119,8 +120,9 @@ def _layout(
     across = columns or min(range(1, count + 1), key=awkwardness)
     down, top = math.ceil(count / across), 0.75 if title else 0.45
     width, height = max(across * cell[0], 0.075 * len(subtitle)) + 0.3, down * cell[1] + top + 0.15
-    figure = _Picture(figsize=(width, height), dpi=_DPI, facecolor="white", layout="none")
-    style = {"ha": "center", "va": "top", "parse_math": False}
+    figure = _Picture(figsize=(width, height), dpi=_DPI, facecolor="white")
+    figure.set_layout_engine("none")  # whatever the user's rcParams say
+    style: dict[str, Any] = {"ha": "center", "va": "top", "parse_math": False}
     figure.text(0.5, 1 - 0.15 / height, title, fontsize=14, color=_INK, **style)
     figure.text(0.5, 1 - (top - 0.28) / height, subtitle, fontsize=9, color="#6b7280", **style)
     panels = []

@@ -131,6 +131,8 @@ def test_repr_and_pickle():
         ([Fill([Curve.arc((0, 0), 1)]), Fill([Curve.arc((0, 0), 1, 0.3)])], np.pi, 4),
         ([Fill([box(0, -1, 2, 2), Curve.arc((0, 0), 1, 0.3), Curve.arc((2, 0), 1)], False)], 4 + np.pi, 7),
         ([Fill([box(0, 0)]), Fill([box(1, 0.5)])], 2, 8),
+        ([Fill([Curve.arc((0, 0), 1), Curve.arc((0, 0), 1, 0.3, np.pi).closed()])], np.pi / 2, 4),
+        ([Fill([box(-2, -2, 4, 4), Curve.arc((0, 0), 1)]), Fill([Curve.arc((0, 0), 1, 0.3)])], 16, 4),
     ],
 )
 @pytest.mark.parametrize("angle", [0, 0.7])

@@ -1,6 +1,7 @@
 """The `drumhead` command. Each subcommand is a module here with `main(argv) -> status`, loaded on use."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -45,6 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="store_true", help="show the version and exit")
     parser.add_argument("command", nargs="?", choices=COMMANDS, metavar="COMMAND", help="one of those below")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's encoding
     try:
         options = parser.parse_args(arguments[:1])
         if options.command:

@@ -111,7 +111,7 @@ def _work(
     """For each job its report, its notices, and why it failed. Pictures and modes are saved on the spot."""
     try:
         spectra = method([job.feature.domain() for job in jobs])
-    except (ValueError, OSError, MemoryError) as error:
+    except Exception as error:  # even a fault of ours must not stop the other files
         if len(jobs) > 1:  # halving finds the bad ones without giving up on batches
             halves = jobs[: len(jobs) // 2], jobs[len(jobs) // 2 :]
             return [one for half in halves for one in _work(half, method=method, speed=speed, grid=grid)]
@@ -134,7 +134,9 @@ def _work(
 
 
 def _blame(job: _Job, error: Exception) -> str:
-    source, message = printable(job.feature.source), describe(error) or "there is not enough memory"
+    source, message = printable(job.feature.source), describe(error)
+    if not isinstance(error, ValueError | OSError):
+        message = f"failed unexpectedly with {type(error).__name__}: {message}"
     return message if message.startswith(source) else f"{source}: {message}"
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from drumhead.geometry.curve import Curve, Floats, Indices
-from drumhead.geometry.errors import MAX_SEGMENTS, ShapeError, check_limit, counted, place
+from drumhead.geometry.errors import LARGEST, MAX_SEGMENTS, ShapeError, check_limit, counted, place
 
 # Of the drawing's extent. The closest ends are paired first, so that short pieces keep both of theirs.
 _GAPS = (1e-10, 1e-8, 1e-6, 1e-5, 1e-4, 3e-4)
@@ -16,14 +16,18 @@ def close_up(pieces: Sequence[Curve], notices: list[str]) -> list[Curve]:
     """The rings that the pieces form. Stray straight lines are left out, but a broken outline is refused."""
     check_limit(sum(map(len, pieces)), MAX_SEGMENTS, "segments")
     pieces = [piece for piece in pieces if piece]
-    if not pieces or not (extent := Curve.join(pieces).extent) > 0:
+    if pieces and not np.abs(Curve.join(pieces).controls).max() < LARGEST:
+        raise ShapeError(f"coordinates must be finite, and below {LARGEST:g}")
+    extent = Curve.join(pieces).extent if pieces else 0.0
+    pieces = [piece for piece in pieces if piece.extent > _GAPS[0] * extent]
+    if not pieces:
         raise ShapeError("the drawing holds no outline")
-    if not np.isfinite(extent):
-        raise ShapeError("coordinates must be finite")
-    pieces = _distinct([piece for piece in pieces if piece.extent > _GAPS[0] * extent], extent, notices)
+    pieces = _distinct(pieces, extent, notices)
     ends = np.array([piece.controls[[0, -1], [0, 3]] for piece in pieces]).reshape(-1, 2)
-    partners = _partners(ends, extent)
-    rings, strays, seen = [], [], np.zeros(len(pieces), dtype=bool)
+    partners = _partners(ends, np.repeat([piece.extent for piece in pieces], 2), extent)
+    rings: list[Curve] = []
+    strays: list[Curve] = []
+    seen = np.zeros(len(pieces), dtype=bool)
     for first in [*np.flatnonzero(partners < 0), *range(0, len(ends), 2)]:
         chain, entry = [], first
         while entry >= 0 and not seen[entry // 2]:
@@ -43,7 +47,8 @@ def close_up(pieces: Sequence[Curve], notices: list[str]) -> list[Curve]:
 
 def _distinct(pieces: list[Curve], extent: float, notices: list[str]) -> list[Curve]:
     """Without the pieces that were drawn twice, in either direction."""
-    origin, found = pieces[0].controls[0, 0], {}
+    origin = pieces[0].controls[0, 0]
+    found: dict[bytes, Curve] = {}
     for piece in pieces:
         # The odd scale keeps round coordinates from falling on the edge of a rounding step.
         steps = np.rint((piece.controls - origin) / extent * np.pi * 1e7).astype(int).reshape(-1, 2)
@@ -53,7 +58,7 @@ def _distinct(pieces: list[Curve], extent: float, notices: list[str]) -> list[Cu
     return list(found.values())
 
 
-def _partners(ends: Floats, extent: float) -> Indices:
+def _partners(ends: Floats, sizes: Floats, extent: float) -> Indices:
     """For each end (2i and 2i + 1 are those of piece i), the end that it joins, or -1."""
     partners, points = np.full(len(ends), -1), shapely.points(ends)
     closed = np.flatnonzero(np.abs(ends[::2] - ends[1::2]).max(axis=1) <= _GAPS[0] * extent)
@@ -62,7 +67,9 @@ def _partners(ends: Floats, extent: float) -> Indices:
     for gap in (*_GAPS, _GAPS[-1]):
         free = np.flatnonzero((partners < 0) & ~spurs)
         one, other = free[shapely.STRtree(points[free]).query(points[free], "dwithin", gap * extent)]
-        one, other = one[one != other], other[one != other]
+        # On a large sheet, a gap must also be small beside the pieces that it parts.
+        small = shapely.distance(points[one], points[other]) <= 0.01 * np.maximum(sizes[one], sizes[other])
+        one, other = one[small & (one != other)], other[small & (one != other)]
         choices = np.bincount(one, minlength=len(ends))
         plain = (choices[one] == 1) & (choices[other] == 1)
         partners[one[plain]] = other[plain]

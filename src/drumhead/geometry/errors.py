@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+LARGEST = 1e60  # coordinate; fourth powers of lengths, and of their inverses, must not overflow
 MAX_SEGMENTS = 1_000_000
 MAX_RINGS = 50_000
 MAX_CROSSINGS = 100_000

@@ -8,11 +8,10 @@ import numpy as np
 import shapely
 
 from drumhead.geometry.curve import Curve, Floats
-from drumhead.geometry.errors import MAX_RINGS, MAX_SEGMENTS, ShapeError, check_limit, counted, place
+from drumhead.geometry.errors import LARGEST, MAX_RINGS, MAX_SEGMENTS, ShapeError, check_limit, counted, place
 
 COINCIDENT = 1e-10  # of a ring's extent: points this close are one point
 ROUNDING_GAP = 1e-6  # of a ring's extent: the widest gap in a curve that is closed unasked
-_LARGEST = 1e60  # fourth powers of lengths, and of their inverses, must not overflow
 
 
 def rings_of(shape: Any, notices: list[str]) -> tuple[list[Curve], list[bool] | None]:
@@ -77,6 +76,8 @@ def _planar(points: Floats) -> Floats:
 def _polygon(vertices: Any) -> Curve:
     try:
         points = np.asarray(vertices)
+        if points.ndim == 0:
+            raise TypeError
         if points.dtype.kind == "c":
             points = np.stack([points.real, points.imag], axis=-1)
         points = points.astype(float, copy=False)
@@ -106,8 +107,8 @@ def _closed(curve: Curve, notices: list[str]) -> Curve:
     controls, reach = curve.controls, np.abs(curve.controls).max()
     if not (np.isfinite(reach) and 0 < curve.weights.min() <= curve.weights.max() < np.inf):
         raise ShapeError("a curve's points must be finite, and its weights finite and positive")
-    if reach > _LARGEST or 0 < curve.extent < 1 / _LARGEST:
-        raise ShapeError(f"sizes must lie between {1 / _LARGEST:g} and {_LARGEST:g}; use other units")
+    if reach > LARGEST or 0 < curve.extent < 1 / LARGEST:
+        raise ShapeError(f"sizes must lie between {1 / LARGEST:g} and {LARGEST:g}; use other units")
     noise = COINCIDENT * curve.extent + 1e-15 * reach
     gaps = np.abs(controls[:, 3] - np.concatenate([controls[1:, 0], controls[:1, 0]]))
     widest = gaps.max()

@@ -29,9 +29,11 @@ def paint(fills: Sequence[Fill]) -> list[Curve]:
     top = np.full(len(pieces.faces), -1)
     np.maximum.at(top, faces[inside], layers[inside])
     covered = np.array([not fill.erases for fill in fills] + [False])[top]
-    if not covered.any():
+    # A seam goes with the covered faces beside it. Otherwise it would be a slit, or a hair.
+    is_seam = pieces.seams(tolerance)
+    solid, seams = pieces.faces[covered & ~is_seam], pieces.faces[is_seam]
+    if not len(solid):
         raise ShapeError("the filled shapes cover no area")
-    seams = pieces.seams(tolerance)
-    # A seam between two covered faces is closed. One along the edge of an erased area is not.
-    closed = np.where(seams, (top < 0) | (covered & (not any(fill.erases for fill in fills))), covered)
-    return pieces.outline(shapely.union_all(pieces.faces[closed]))
+    seam, neighbor = shapely.STRtree(solid).query(seams)
+    beside = shapely.relate_pattern(seams[seam], solid[neighbor], "****1****")
+    return pieces.outline(shapely.union_all([*solid, *seams[np.unique(seam[beside])]]))

@@ -1,6 +1,7 @@
 """Which rings bound parts and which bound holes, and what to do when they cross."""
 
 import re
+from typing import TypeAlias
 
 import numpy as np
 import shapely
@@ -9,7 +10,7 @@ from drumhead.geometry.arrangement import FLATNESS, Arrangement
 from drumhead.geometry.curve import Curve, Mask
 from drumhead.geometry.errors import ShapeError, place
 
-Region = shapely.Polygon | shapely.MultiPolygon
+Region: TypeAlias = shapely.Polygon | shapely.MultiPolygon
 
 NEGLIGIBLE_AREA = 1e-5  # of the shape's: the most that undoing a crossing may add or remove
 _NEGLIGIBLE_DEPTH = 1e-3  # of area over perimeter: the deepest slit that may be closed

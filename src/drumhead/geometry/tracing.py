@@ -13,13 +13,13 @@ from drumhead.geometry.errors import MAX_RINGS, MAX_SEGMENTS, check_limit
 def trace(coverage: np.ndarray) -> list[Floats]:
     """The rings round where (rows, columns) shares from 0 to 1 exceed a half, in pixels."""
     inside = coverage > 0.5
-    check_limit(np.count_nonzero(inside[1:] != inside[:-1]), MAX_SEGMENTS, "pixels along the outline")
+    check_limit(int((inside[1:] != inside[:-1]).sum()), MAX_SEGMENTS, "pixels along the outline")
     rows, columns = (np.flatnonzero(coverage.any(axis=axis)) for axis in (1, 0))
     window = np.pad(coverage[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], 1)
     # Just above a half, so that pixels which meet only at a corner stay apart.
     lines = contourpy.contour_generator(z=window, line_type="Separate").lines(0.5 + 1e-7)
     check_limit(len(lines), MAX_RINGS, "outlines")
-    contours = [np.round(line, 5) + np.array([columns[0], rows[0]]) - 0.5 for line in lines]
+    contours = [np.asarray(line).round(5) + np.array([columns[0], rows[0]]) - 0.5 for line in lines]
     # Without anti-aliasing, a straight edge becomes steps that stray half a pixel to either side.
     smooth = np.count_nonzero((window > 0.05) & (window < 0.95)) > sum(map(len, contours)) / 4
     tolerances = np.full(len(contours), 0.4 if smooth else 0.95)

@@ -6,15 +6,13 @@ from drumhead import ShapeError
 DISC = '<circle cx="5" cy="5" r="1" {}/>'
 NESTED = 'd="M0 0h3v3h-3z M1 1h1v1h-1z"'
 OUTLINE = 'fill="none" stroke="red"'
-CLIP = (
-    '<g clip-path="url(#c)">'
-    + DISC.format("")
-    + '</g><clipPath id="c"><rect width="{}" height="9"/></clipPath>'
-)
+WINDOW = '<clipPath id="c"><rect width="{}" height="9"/></clipPath>'
+CLIP = '<g clip-path="url(#c)"><circle cx="5" cy="5" r="1"/></g>' + WINDOW
+XLINK = 'xmlns:xlink="http://www.w3.org/1999/xlink"'
 
 
 def drawing(body, page='viewBox="0 0 10 10"'):
-    return f'<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" {page}>{body}</svg>'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {XLINK} {page}>{body}</svg>'
 
 
 @pytest.mark.parametrize(
@@ -101,6 +99,7 @@ def test_an_element_is_picked_by_id(read):
             "limit",
         ),
         (drawing(DISC.format(""))[:-3], "not valid SVG"),
+        (drawing('<path d="M0 0h1v1LNaN 2z"/>'), "cannot be read at 'NaN"),
         ("<html/>", "not SVG"),
     ],
 )

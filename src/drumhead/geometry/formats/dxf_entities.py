@@ -89,7 +89,7 @@ def _bulged(vertices: Any, closed: bool) -> Iterator[Curve]:
     points, curves, done = rows[:, :2], [], 0
     if len(points) < 2:
         return
-    for index in np.flatnonzero(np.abs(rows[:-1, 2]) > 1e-8):
+    for index in np.flatnonzero(np.abs(rows[:-1, 2]) > 1e-8).tolist():
         bulge, chord = rows[index, 2], points[index + 1] - points[index]
         center = chord / 2 + np.array([-chord[1], chord[0]]) * (1 - bulge**2) / (4 * bulge)
         arc = Curve.arc(center, math.hypot(*center), math.atan2(-center[1], -center[0]), 4 * math.atan(bulge))

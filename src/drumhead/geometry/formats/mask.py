@@ -31,15 +31,18 @@ def _channels(image: Image.Image) -> tuple[np.ndarray, bool]:
     if image.mode in ("I", "F") or image.mode.startswith("I;"):
         return np.asarray(image)[None], False
     if not image.has_transparency_data:
-        bands = image.convert("L" if image.mode in ("1", "L") else "RGB").split()
-        return np.stack(bands), False
+        return _bands(image.convert("L" if image.mode in ("1", "L") else "RGB")), False
     image = image.convert("RGBA")
     alpha = np.asarray(image.getchannel("A"))
-    on_paper = np.stack(Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).split()[:3])
+    on_paper = _bands(Image.alpha_composite(Image.new("RGBA", image.size, "white"), image))[:3]
     clear = bool((alpha < alpha.max() / 2).mean() > 1e-3)
     if clear and on_paper.min() > 191:  # a pale shape would not show on paper
         return 255 - alpha[None], True
     return on_paper, clear
+
+
+def _bands(image: Image.Image) -> np.ndarray:
+    return np.moveaxis(np.atleast_3d(np.asarray(image)), 2, 0)
 
 
 def _domain(channels: np.ndarray, clear: bool) -> Domain:
@@ -57,7 +60,10 @@ def _domain(channels: np.ndarray, clear: bool) -> Domain:
         raise ShapeError("both colours reach the image's edge, so either may be the shape; add a margin")
     paper = "transparent" if clear else "light" if background.mean() > channels.mean() else "dark"
     notices = [f"traced the outline against the {paper} background, to within a pixel"]
-    return Domain(trace(coverage), units="px", notices=notices, y_down=True)
+    domain = Domain(trace(coverage), units="px", y_down=True)
+    if domain.holes and (width := 2 * domain.area / domain.perimeter) < 5:
+        notices.append(f"the shape is lines about {width:.1f} px wide; if they are an outline, fill it in")
+    return Domain(domain, notices=notices)
 
 
 def _faintest_fill(contrast: np.ndarray) -> float:

@@ -40,8 +40,8 @@ def _from_array(path: Path) -> Domain:
 def _from_table(table: Table, planar: bool) -> Domain:
     numeric = np.isfinite(table.numbers)
     rows = np.flatnonzero(numeric.sum(axis=1) >= 2)
-    if len(rows) == 2 and (columns := numeric[rows].all(axis=0)).sum() > 3:
-        return Domain(_rings(table.numbers[rows][:, columns].T))  # a row of x, then a row of y
+    if len(rows) == 2 and len(filled := np.flatnonzero(numeric[rows].all(axis=0))) > 3:
+        return Domain(_rings(table.numbers[rows][:, filled].T))  # a row of x, then a row of y
     if len(rows) < 3:
         raise ShapeError(f"a polygon needs at least 3 rows with an x and a y, but the file has {len(rows)}")
     columns = np.flatnonzero(numeric[rows].mean(axis=0) > 0.5)
@@ -101,7 +101,7 @@ def _unnamed_axes(numbers: Floats, columns: Indices) -> list[int]:
 
 def _point_rows(table: Table, axes: list[int], whole: Indices, notices: list[str]) -> Indices:
     """The rows that hold a point. Titles and footers are passed over, but never a mistyped point."""
-    good = np.isfinite(table.numbers[:, axes]).all(axis=1)
+    good = np.isfinite(table.numbers[:, axes]).sum(axis=1) == 2
     for row in np.flatnonzero(~good | (np.arange(len(good)) < whole[0]) | (np.arange(len(good)) > whole[-1])):
         cells, line = table.cells[row], table.lines[row]
         has_number = np.isfinite(table.numbers[row, axes]).any()

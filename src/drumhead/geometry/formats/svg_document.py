@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -106,6 +107,10 @@ def _prepare(root: ElementTree.Element) -> None:
             use.set("transform", f"{use.get('transform', '')} {frame.viewbox_transform}")
             use.attrib.update(x="0", y="0")
     for node in nodes:
+        # svgelements would stop at a stray character without a word, and keep half the outline.
+        data = node.get({"path": "d", "polygon": "points", "polyline": "points"}.get(_tag(node), ""), "")
+        if stray := re.search(r"[^-+.,\s\dEMZLHVCSQTA].{0,10}", data, re.IGNORECASE):
+            raise ShapeError(f"the data of a <{_tag(node)}> cannot be read at {stray[0]!r}; export it again")
         if _tag(node) in ("symbol", "marker", "mask"):
             group = ElementTree.Element("g", node.attrib)
             group.extend(node)
