@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import torch
 from scipy import sparse
+from scipy.sparse.linalg import splu
 from torch import Tensor
 
 from drumhead.geometry.curve import Floats, Indices
@@ -24,6 +25,10 @@ class Coloring:
 
     def __init__(self, grid: Grid, fields: int) -> None:
         self._grid, self._fields, self._reach = grid, fields, 1
+
+    def order(self) -> Indices:
+        """The order that keeps factors sparse. Finding it anew would double each factorization's time."""
+        return _pattern(self._grid, self._fields, min(self._reach, _FARTHEST)).order
 
     def jacobians(self, pull: Callable[[Tensor], Tensor]) -> list[Matrix]:
         """`pull` maps (passes, n) cotangents to their (passes, matrices, n) products with the matrices."""
@@ -44,23 +49,31 @@ class Coloring:
 @dataclass(frozen=True, eq=False)
 class _Pattern:
     entries: sparse.csr_array  # where the Jacobian may be nonzero
-    rows: Indices  # of each entry
-    colors: Indices  # of each entry's row
     seeds: Tensor  # (colors + 1, n): each color's rows, then a random vector for the test
-    spread: sparse.csr_array  # multiplies entries by that vector and sums each column
+    sources: Indices  # of each entry, among the flattened products with the seeds
+    targets: Indices  # of each entry, in the flattened dense matrix
+    test: Floats  # (colors + 1, n): the combination of the products that vanishes if the pattern holds
 
     def assemble(self, products: Floats) -> list[Matrix]:
         """The matrices, or none if some entry lies outside the pattern."""
-        columns, shape = self.entries.indices, self.entries.shape
-        values = products[self.colors, :, columns]
-        with np.errstate(invalid="ignore"):
-            if (abs(self.spread @ values - products[-1].T) > 1e-10 * abs(values).max(axis=0)).any():
-                return []
-        if shape[0] <= _SMALL:
-            matrices = np.zeros((values.shape[1], *shape))
-            matrices[:, self.rows, columns] = values.T
-            return list(matrices)
-        return [sparse.csr_array((data, columns, self.entries.indptr), shape) for data in values.T.copy()]
+        gaps = abs(np.einsum("cn,cmn->mn", self.test, products)).max(axis=1)
+        if (gaps > 1e-10 * np.maximum(products.max(axis=(0, 2)), -products.min(axis=(0, 2)))).any():
+            return []
+        count, size = products.shape[1:]
+        values = products.swapaxes(0, 1).reshape(count, -1).take(self.sources, axis=1)
+        if size <= _SMALL:
+            matrices = np.zeros((count, size * size))
+            matrices[:, self.targets] = values
+            return list(matrices.reshape(count, size, size))
+        structure = self.entries.indices, self.entries.indptr
+        return [sparse.csr_array((data, *structure), (size, size)) for data in values]
+
+    @cached_property
+    def order(self) -> Indices:
+        """SuperLU reveals its minimum degree ordering only by factorizing, here a dominant diagonal."""
+        size = self.entries.shape[0]
+        matrix = sparse.csc_array(self.entries + size * sparse.eye_array(size))
+        return np.argsort(splu(matrix, "MMD_AT_PLUS_A", options={"SymmetricMode": True}).perm_c)
 
 
 @lru_cache(maxsize=8)
@@ -69,11 +82,14 @@ def _pattern(grid: Grid, fields: int, reach: int) -> _Pattern:
     node_colors = _greedy_colors(sparse.csr_array(near @ near))
     colors = (node_colors * fields + np.arange(fields)[:, None]).ravel()
     entries = sparse.csr_array(sparse.kron(np.ones((fields, fields)), near, format="csr"))
-    rows = entries.tocoo().row
-    test = np.random.default_rng(0).uniform(1, 2, len(colors))
-    seeds = np.vstack([colors == np.arange(colors.max() + 1)[:, None], test])
-    spread = sparse.csr_array((test[rows], (entries.indices, np.arange(len(rows)))))
-    return _Pattern(entries, rows, colors[rows], torch.from_numpy(seeds), spread)
+    rows, columns, size = entries.tocoo().row.astype(np.intp), entries.indices, len(colors)
+    random = np.random.default_rng(0).uniform(1, 2, size)
+    seeds = np.vstack([colors == np.arange(colors.max() + 1)[:, None], random])
+    test = np.zeros(seeds.shape)
+    test[colors[rows], columns], test[-1] = random[rows], -1
+    return _Pattern(
+        entries, torch.from_numpy(seeds), colors[rows] * size + columns, rows * size + columns, test
+    )
 
 
 def _greedy_colors(conflicts: sparse.csr_array) -> Indices:

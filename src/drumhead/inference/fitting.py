@@ -92,7 +92,7 @@ def _twin(first: Point, best: Point, iterations: int) -> str | None:
     """Unknowns that had no effect at the start betray a symmetry: search again with their moves reversed."""
     blind = np.linalg.norm(first.jacobian, axis=0) < 0.02 * np.linalg.norm(best.jacobian, axis=0)
     unknowns = best.objective.unknowns
-    mirrored = np.where(blind, 2 * first.vector - best.vector, best.vector).clip(unknowns.low, unknowns.high)
+    mirrored = np.where(blind, 2 * first.vector - best.vector, best.vector)
     start = best.objective.trial(mirrored) if blind.any() else None
     if start is None or not np.isfinite(start.jacobian).all():
         return None

@@ -11,7 +11,7 @@ import numpy as np
 from drumhead.geometry.curve import Floats
 from drumhead.inference.objective import Point
 
-_NEGLIGIBLE = 5e-5  # of the variance: the gain of a step of a hundredth of a standard error
+_NEGLIGIBLE = 2e-4  # of the variance: the gain of a step of a fiftieth of a standard error
 
 
 class LinearModel:
@@ -19,62 +19,80 @@ class LinearModel:
 
     def __init__(self, point: Point) -> None:
         unknowns = point.objective.unknowns
-        self._matrix, self._residuals = point.least_squares()
-        slope = self._residuals @ self._matrix
+        self._point, self._matrix = point, point.penalized_jacobian
+        slope = point.penalized_residuals @ self._matrix
         held = np.where(slope > 0, point.vector <= unknowns.low, point.vector >= unknowns.high)
         self._scale = np.where(held, 0, unknowns.scale)
         left, singular, right = np.linalg.svd(self._matrix * self._scale, full_matrices=False)
         seen = singular > 1e-12 * singular[0]
-        self._singular, self._right, self._along = singular[seen], right[seen], (self._residuals @ left)[seen]
+        self._left, self._singular, self._right = left[:, seen], singular[seen], right[seen]
 
-    def step(self, radius: float) -> Floats:
-        """The best step no longer than about `radius`, by Newton's method on the damping (More, 1978)."""
-        squares, damping = self._singular**2, 0.0
-        for _ in range(30):
-            parts = self._singular * self._along / (squares + damping)
+    def step(self, radius: float, residuals: Floats | None = None) -> Floats:
+        """The best step no longer than about `radius`, or the equally damped answer to other residuals."""
+        slopes = self._singular * (self._point.penalized_residuals @ self._left)
+        damped = self._singular**2
+        for _ in range(30):  # Newton's method on the damping (More, 1978)
+            parts = slopes / damped
             if (length := np.linalg.norm(parts)) <= 1.05 * radius:
                 break
-            damping += (length / radius - 1) * length**2 / (parts**2 / (squares + damping)).sum()
+            damped = damped + (length / radius - 1) * length**2 / (parts**2 / damped).sum()
+        if residuals is not None:
+            parts = self._singular * (residuals @ self._left) / damped
         return -(parts @ self._right) * self._scale
+
+    def bent(self, radius: float, trial: Point) -> Floats:
+        """The step again, allowing for the curvature that its trial showed, so as to follow a valley."""
+        return self.step(
+            radius, trial.penalized_residuals - self._matrix @ (trial.vector - self._point.vector)
+        )
 
     def gain(self, step: Floats) -> float:
         """By how much the step should lower the loss."""
         change = self._matrix @ step
-        return float(-change @ (self._residuals + change / 2))
-
-    def gain_within(self, radius: float) -> float:
-        return self.gain(self.step(radius))
+        return float(-change @ (self._point.penalized_residuals + change / 2))
 
 
 def gauss_newton(point: Point, iterations: int, report: Callable[[Point], None]) -> bool:
     """Reports each better point, and returns whether the last is a minimum."""
-    objective, unknowns = point.objective, point.objective.unknowns
-    radius, losses = 1.0, [point.loss]
+    scale = point.objective.unknowns.scale
+    radius, losses = 0.5, [point.loss]
     while True:
         model = LinearModel(point)
         negligible = _NEGLIGIBLE * min(point.variance, 2 * point.loss / len(point.residuals))
-        tiny = (abs(model.step(np.inf)) <= 1e-9 * np.maximum(abs(point.vector), 1e-3 * unknowns.scale)).all()
-        if tiny or model.gain_within(np.inf) <= negligible:
+        full = model.step(np.inf)
+        if model.gain(full) <= negligible or (abs(full) <= 1e-9 * (abs(point.vector) + 1e-3 * scale)).all():
             return True
         if stagnant(losses, 5, point) and near_minimum(point, model, 10 * radius):
             return True
         if len(losses) > iterations:
             return False
-        while True:
+        better = None
+        while better is None:
             step = model.step(radius)
-            length = float(np.linalg.norm(step / unknowns.scale))
+            length = float(np.linalg.norm(step / scale))
             if length < 1e-12 or model.gain(step) <= negligible:
                 return near_minimum(point, model)
-            vector = (point.vector + step).clip(unknowns.low, unknowns.high)
-            gain = model.gain(vector - point.vector)
-            trial = objective.trial(vector) if gain > 0 else None
-            if trial and trial.loss < point.loss and np.isfinite(trial.jacobian).all():
-                break
-            radius = length / 4
-        agreement = (point.loss - trial.loss) / gain
-        radius = max(radius, 3 * length) if agreement > 0.75 else length / 2 if agreement < 0.25 else radius
-        report(point := trial)
+            better, agreement = _try(point, model, radius)
+            if agreement > 0.75:
+                radius = max(radius, length * (10 if abs(agreement - 1) < 1e-3 else 2.5))
+            elif agreement < 0.25:
+                radius = length / 2 if better else length / 4
+        report(point := better)
         losses.append(point.loss)
+
+
+def _try(point: Point, model: LinearModel, radius: float) -> tuple[Point | None, float]:
+    """A better point within the radius if there is one, and the share of the promised gain that it keeps."""
+    objective, scale, step = point.objective, point.objective.unknowns.scale, model.step(radius)
+    gain = model.gain(objective.unknowns.clip(point.vector + step) - point.vector)
+    trial = objective.trial(point.vector + step) if gain > 0 else None
+    if trial and point.loss - trial.loss < 0.25 * gain:
+        bent = model.bent(radius, trial)
+        if np.linalg.norm((bent - step) / scale) < 0.5 * np.linalg.norm(step / scale):
+            trial = objective.trial(point.vector + bent)
+    if trial and trial.loss < point.loss and np.isfinite(trial.jacobian).all():
+        return trial, (point.loss - trial.loss) / gain
+    return None, 0.0
 
 
 def stagnant(losses: list[float], window: int, point: Point) -> bool:

@@ -10,7 +10,7 @@ from drumhead.fem import SolveError, corners, solve
 from drumhead.fem.assembly import Samples, element_matrices
 from drumhead.fem.conditions import Boundary
 from drumhead.fem.errors import MAX_COUNT
-from drumhead.fem.estimate import estimate
+from drumhead.fem.estimate import discretization_error
 from drumhead.fem.lanczos import lowest_eigenpairs
 from drumhead.fem.pencil import Pencil
 from drumhead.fem.problem import spectrum_floor
@@ -64,10 +64,11 @@ class Membrane:
         space = self._forms.space
         matrices = element_matrices(space.mesh, self._forms.rule, samples)
         pencil, floor = Pencil(space, *matrices), spectrum_floor(space.mesh, samples)
-        count = self.k + 1
+        count, floors = self.k + 1, (samples.V / samples.rho).min(axis=1)
         while True:  # until the cluster of value k is whole
             pairs = lowest_eigenpairs(pencil, count, tol=_ROUNDING, floor=floor)
-            errors = estimate(space, *matrices, pairs.values, space.local(pairs.vectors), self._exponents)[0]
+            local = space.local(pairs.vectors)
+            errors = discretization_error(space, *matrices, pairs.values, local, self._exponents, floors)[0]
             values, errors = pairs.values[:count], errors[:count]
             sizes = np.maximum(abs(values), 1e-3 * (values[-1] - floor))
             clusters = _clusters(values, np.minimum(5 * errors, self.tol * sizes) + _ROUNDING * sizes)

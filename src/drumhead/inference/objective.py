@@ -64,8 +64,9 @@ class Objective:
         return point
 
     def trial(self, vector: Floats) -> "Point | None":
+        """At the nearest vector within the bounds; None where the model has no solution."""
         try:
-            return self.at(vector)
+            return self.at(self.unknowns.clip(vector))
         except SolveError:
             return None
 
@@ -106,9 +107,15 @@ class Point:
         parts = torch.autograd.grad(misfit, tensors, retain_graph=True, materialize_grads=True)
         return gradient + torch.cat([part.flatten() for part in parts]).numpy()
 
-    def least_squares(self) -> tuple[Floats, Floats]:
-        """The Jacobian and the residuals, with a row added for each penalized unknown."""
-        roots = np.sqrt(self.objective.penalty)
-        rows = np.flatnonzero(roots)
-        matrix = np.concatenate([self.jacobian, np.diag(roots)[rows]]) if len(rows) else self.jacobian
-        return matrix, np.concatenate([self.residuals, (roots * self.vector)[rows]])
+    @cached_property
+    def penalized_residuals(self) -> Floats:
+        """With one more for each penalized unknown."""
+        penalty = self.objective.penalty
+        return np.concatenate([self.residuals, (np.sqrt(penalty) * self.vector)[penalty > 0]])
+
+    @property
+    def penalized_jacobian(self) -> Floats:
+        penalty = self.objective.penalty
+        if not penalty.any():
+            return self.jacobian
+        return np.concatenate([self.jacobian, np.diag(np.sqrt(penalty))[penalty > 0]])

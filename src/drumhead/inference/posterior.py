@@ -16,7 +16,7 @@ class Posterior:
         objective, count = point.objective, len(point.residuals)
         self._point = point
         self._size = np.maximum(objective.unknowns.magnitudes(), objective.unknowns.scale)
-        left, self._singular, self._right = _svd(point.least_squares()[0] * self._size)
+        left, self._singular, self._right = _svd(point.penalized_jacobian * self._size)
         self._seen = self._singular > _BLIND * self._singular[0]
         # The trace of the hat matrix counts the unknowns that the data, and not a penalty, have paid for.
         self._freedom = count - (left[:count, self._seen[: left.shape[1]]] ** 2).sum()

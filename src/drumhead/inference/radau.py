@@ -9,11 +9,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
+from scipy.linalg import get_lapack_funcs
 from scipy.sparse.linalg import splu
 
-from drumhead.geometry.curve import Floats
-from drumhead.inference.coloring import Matrix
+from drumhead.geometry.curve import Floats, Indices
+from drumhead.inference.coloring import Coloring, Matrix
+
+Solver = Callable[[Floats, bool], Floats]  # takes right-hand sides, and whether to transpose
 
 NODES = np.array([(4 - 6**0.5) / 10, (4 + 6**0.5) / 10, 1.0])
 _POWERS = np.arange(1, 4)
@@ -30,10 +34,17 @@ _RIGHT, _LEFT = _vectors[:, _kept] * [1, 2], np.linalg.inv(_vectors)[_kept]
 class NewtonMatrix:
     """I - h A (x) J for one Jacobian J at all stages, factorized as one real and one complex block."""
 
-    def __init__(self, jacobian: Matrix, h: float) -> None:
-        self.h = h
-        self.smooth, entries = _resolvent(jacobian, h * _REAL)
-        self._complex, _ = _resolvent(jacobian, h * _COMPLEX)
+    def __init__(self, jacobian: Matrix, h: float, coloring: Coloring) -> None:
+        self.h, shifts = h, (-h * _REAL, -h * _COMPLEX)
+        if isinstance(jacobian, np.ndarray):
+            (self.smooth, self._complex), entries = (
+                (dense_solver(s * jacobian) for s in shifts),
+                jacobian.size,
+            )
+        else:
+            order = coloring.order()
+            permuted = jacobian[order].tocsc()[:, order]
+            (self.smooth, entries), (self._complex, _) = (_sparse_solver(s * permuted, order) for s in shifts)
         self.nbytes = 32 * entries
 
     def solve(self, stages: Floats, *, transpose: bool = False) -> Floats:
@@ -45,17 +56,28 @@ class NewtonMatrix:
         return (right @ parts.reshape(2, -1)).real.reshape(stages.shape)
 
 
-def _resolvent(jacobian: Matrix, shift: complex) -> tuple[Callable[[Floats, bool], Floats], int]:
-    """The solver of (I - shift J) x = b or its transpose, and how many numbers it stores."""
-    if isinstance(jacobian, np.ndarray):
-        inverse = np.linalg.inv(np.eye(len(jacobian)) - shift * jacobian)
-        return lambda b, transpose: (inverse.T if transpose else inverse) @ b, inverse.size
-    matrix = (sparse.eye_array(jacobian.shape[0], format="csr") - shift * jacobian).tocsc()
+def dense_solver(matrix: NDArray) -> Solver:
+    """The solver of (I + matrix) x = b or its transpose; `lu_solve` spends longer on its checks."""
+    factorize, solve = get_lapack_funcs(("getrf", "getrs"), dtype=matrix.dtype)
+    matrix.flat[:: len(matrix) + 1] += 1
+    lu, pivots, _ = factorize(matrix.T, overwrite_a=True)
+    return lambda b, transpose: solve(lu, pivots, b, not transpose)[0]
+
+
+def _sparse_solver(matrix: sparse.csc_array, order: Indices) -> tuple[Solver, int]:
+    """The same for a matrix whose rows and columns are permuted by `order`, and the size of its factors."""
+    matrix = matrix + sparse.eye_array(len(order), format="csc")
     try:
-        lu = splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0.01, options={"SymmetricMode": True})
+        lu = splu(matrix, "NATURAL", 0.01, relax=1, panel_size=1, options={"SymmetricMode": True})
     except RuntimeError as error:
         raise np.linalg.LinAlgError(error) from error
-    return lambda b, transpose: lu.solve(b, "T" if transpose else "N"), lu.nnz
+
+    def solve(b: Floats, transpose: bool) -> Floats:
+        x = np.empty(b.shape, b.dtype)
+        x[order] = lu.solve(b.take(order, axis=0), "T" if transpose else "N")
+        return x
+
+    return solve, lu.nnz
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,14 +10,13 @@ from functools import cached_property
 import numpy as np
 import torch
 from scipy import sparse
-from scipy.linalg import lapack
 from torch import Tensor
 
 from drumhead.geometry.curve import Floats
 from drumhead.inference.coloring import Matrix
 from drumhead.inference.dynamics import Dynamics
 from drumhead.inference.linear import LinearMap, pull_back
-from drumhead.inference.radau import TABLEAU, NewtonMatrix, Step
+from drumhead.inference.radau import TABLEAU, NewtonMatrix, Step, dense_solver
 
 _DIRECT = 50  # unknowns, up to which one factorization of all stages costs less than iterating
 _ITERATIONS = 30
@@ -108,21 +107,24 @@ class _Sweeps:
         step, jacobians = self._steps[index], self._jacobians[3 * index : 3 * index + 3]
         weights = step.h * TABLEAU
         if self._size > _DIRECT:
-            newton = step.newton or NewtonMatrix(jacobians[1], step.h)
+            newton = step.newton or NewtonMatrix(jacobians[1], step.h, self._dynamics.coloring)
+            blocks = [jacobian.T for jacobian in jacobians] if transpose else jacobians
             stages = newton.solve(forcing, transpose=transpose)
+            size = previous = _largest(stages) + 1e-300
             for _ in range(_ITERATIONS):
                 if transpose:
-                    coupling = np.stack(
-                        [J.T @ x for J, x in zip(jacobians, _mix(weights.T, stages), strict=True)]
-                    )
+                    coupling = _each(blocks, _mix(weights.T, stages))
                 else:
-                    coupling = _mix(
-                        weights, np.stack([J @ x for J, x in zip(jacobians, stages, strict=True)])
-                    )
+                    coupling = _mix(weights, _each(blocks, stages))
                 correction = newton.solve(forcing + coupling - stages, transpose=transpose)
                 stages = stages + correction
-                if not (_largest(correction) > 0.01 * self._tol * _largest(stages)).any():
+                change = _largest(correction) + 1e-300
+                # What is left is about the last correction times the rate at which they shrink.
+                if not (
+                    change * np.minimum(2 * change / previous, 1) > 0.01 * self._tol * size + 1e-299
+                ).any():
                     return stages
+                previous = change
         return _solve_directly(weights, jacobians, forcing, transpose)
 
 
@@ -130,9 +132,7 @@ def _solve_directly(weights: Floats, jacobians: list[Matrix], forcing: Floats, t
     columns = forcing.reshape(-1, forcing.shape[2])
     if isinstance(jacobians[0], np.ndarray):
         matrix = (-weights[:, None, :, None] * np.stack(jacobians, axis=1)).reshape(len(columns), -1)
-        matrix.flat[:: len(columns) + 1] += 1
-        lu, pivots, _ = lapack.dgetrf(matrix.T, overwrite_a=True)
-        return lapack.dgetrs(lu, pivots, columns, trans=not transpose)[0].reshape(forcing.shape)
+        return dense_solver(matrix)(columns, transpose).reshape(forcing.shape)
     blocks = [[weight * J for weight, J in zip(row, jacobians, strict=True)] for row in weights]
     lu = sparse.linalg.splu((sparse.eye_array(len(columns)) - sparse.block_array(blocks)).tocsc())
     return lu.solve(columns, "T" if transpose else "N").reshape(forcing.shape)
@@ -140,6 +140,10 @@ def _solve_directly(weights: Floats, jacobians: list[Matrix], forcing: Floats, t
 
 def _mix(weights: Floats, stages: Floats) -> Floats:
     return (weights @ stages.reshape(3, -1)).reshape(stages.shape)
+
+
+def _each(matrices: list[Matrix], stages: Floats) -> Floats:
+    return np.stack([matrix @ stage for matrix, stage in zip(matrices, stages, strict=True)])
 
 
 def _largest(stages: Floats) -> Floats:

@@ -29,8 +29,7 @@ class Integrator:
         self._jacobian: Matrix | None = None
         self._newton: NewtonMatrix | None = None
         self._fresh = False  # whether the Jacobian was computed at the current state
-        fields = y.reshape(dynamics.fields, -1)
-        self._low, self._high = fields.min(axis=1), fields.max(axis=1)
+        self._ranges = _Ranges(y.reshape(dynamics.fields, -1), tol)
         # The estimate is of fourth order in h and the true error of sixth, so it may exceed a small tol.
         self._allowed = max(1.0, 0.4 * tol**-0.2)
 
@@ -48,7 +47,7 @@ class Integrator:
             retried = step is None or error > 1
             if step is not None and not retried:
                 self._accept(step, end)
-                self._h = max(h * max(factor, 0.999), min(self._h, 2 * span)) * 1.002 if factor > 0.9 else h
+                self._h = max(h * factor, min(self._h, 2 * span)) if factor > 1 else h * 1.001
                 if end == stop:
                     return
             elif step is None and not self._fresh:
@@ -82,9 +81,9 @@ class Integrator:
             correction = newton.solve(h * TABLEAU @ rates - increments)
             increments = increments + correction
             stages = self.y + increments
-            if iteration <= settling:
-                units = self._units(stages)
-            size = self._norm(correction, units)
+            if iteration < settling:
+                ranges = _Ranges(stages[2].reshape(settling, -1), self.tol, self._ranges)
+            size = ranges.norm(correction)
             contraction = size / previous
             if size < 0.01 or (iteration and size * contraction < 0.05 * (1 - contraction)):
                 break
@@ -96,19 +95,22 @@ class Integrator:
         estimate = local_error(newton, h, slope, increments)
         if retried:  # a rough start puts weight on modes too fast to matter
             estimate = newton.smooth(estimate, False)
-        error = self._norm(estimate, units) / self._allowed
-        if not math.isfinite(error) or units.max() > 1e100:
+        error = ranges.norm(estimate) / self._allowed
+        if not math.isfinite(error) or abs(stages[2]).max() > 1e100:
             return None, math.inf
         if contraction > 0.03 and not self._fresh:
             self._jacobian = None
-        self._widen(stages, only_flat=error > 1)
+        if error > 1:
+            self._ranges.seed(ranges)
+        else:
+            self._ranges = ranges
         return Step(h, times, self.y, increments, newton), error
 
     def _factorized(self, t: float, h: float) -> NewtonMatrix:
         if self._jacobian is None:
             self._jacobian, self._newton, self._fresh = self.dynamics.jacobian(t, self.y), None, True
         if self._newton is None or abs(h / self._newton.h - 1) > 0.02:
-            self._newton = NewtonMatrix(self._jacobian, h)
+            self._newton = NewtonMatrix(self._jacobian, h, self.dynamics.coloring)
         return self._newton
 
     def _accept(self, step: Step, end: float) -> None:
@@ -118,19 +120,24 @@ class Integrator:
             self.steps.append(step if self._kept < _KEPT_BYTES else replace(step, newton=None))
         self.t, self.y, self._last, self._fresh = end, step.start + step.increments[2], step, False
 
-    def _range(self, stages: Floats) -> tuple[Floats, Floats]:
-        fields = stages[2].reshape(self.dynamics.fields, -1)
-        return np.minimum(self._low, fields.min(axis=1)), np.maximum(self._high, fields.max(axis=1))
 
-    def _widen(self, stages: Floats, *, only_flat: bool) -> None:
+class _Ranges:
+    """What values each field has taken. Errors count against their spread, so kelvin and Celsius agree."""
+
+    def __init__(self, fields: Floats, tol: float, before: "_Ranges | None" = None) -> None:
+        self.ends = list(zip(fields.min(axis=1).tolist(), fields.max(axis=1).tolist(), strict=True))
+        if before:
+            self.ends = [
+                (min(a, c), max(b, d)) for (a, b), (c, d) in zip(self.ends, before.ends, strict=True)
+            ]
+        self._weights = np.array(
+            [[1 / (tol * (high - low) + 1e-12 * abs(high) + 1e-300)] for low, high in self.ends]
+        )
+
+    def seed(self, other: "_Ranges") -> None:
         """A field that starts flat takes its scale from a rejected step too, or t^4 could never start."""
-        wanted = self._low == self._high if only_flat else True
-        self._low, self._high = np.where(wanted, self._range(stages), (self._low, self._high))
+        self.ends = [own if own[0] < own[1] else new for own, new in zip(self.ends, other.ends, strict=True)]
 
-    def _units(self, stages: Floats) -> Floats:
-        """The error allowed in each field: tol times its range so far, so that kelvin and Celsius agree."""
-        low, high = self._range(stages)
-        return (self.tol * (high - low) + 1e-12 * abs(high) + 1e-300)[:, None]
-
-    def _norm(self, values: Floats, units: Floats) -> float:
-        return float(abs(values.reshape(*values.shape[:-1], len(units), -1) / units).max())
+    def norm(self, errors: Floats) -> float:
+        """The largest error, as a share of what is allowed."""
+        return float(abs(errors.reshape(*errors.shape[:-1], len(self.ends), -1) * self._weights).max())

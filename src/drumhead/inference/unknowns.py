@@ -89,6 +89,9 @@ class Unknowns:
             for tensor, values in zip(self.tensors, self.split(vector).values(), strict=True):
                 tensor.copy_(values)
 
+    def clip(self, vector: Floats) -> Floats:
+        return vector.clip(self.low, self.high)
+
     def split(self, vector: Floats) -> dict[str, Tensor]:
         parts = torch.from_numpy(vector).split(self.sizes)
         return {
