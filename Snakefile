@@ -30,5 +30,6 @@ rule all:
 include: "workflow/rules/data.smk"
 include: "workflow/rules/training.smk"
 include: "workflow/rules/tables.smk"
+include: "workflow/rules/surrogate.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/report.smk"

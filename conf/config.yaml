@@ -7,6 +7,7 @@ defaults:
   - model: ${task}
   - encoding: default
   - study: paper
+  - surrogate: default
   - tracking: local
   - _self_
 

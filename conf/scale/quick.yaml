@@ -1,6 +1,6 @@
 # Minutes on two cores. The schedules were chosen with training.holdout=validation.
 name: quick
-domains: 1000
+domains: 2000
 shard_size: 250
 threads: 1 # of a training job
 eigenvalues: {epochs: 8, batch_size: 32, learning_rate: 1.0e-3, decay: 0.5, decay_every: 2}

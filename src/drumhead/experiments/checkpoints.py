@@ -23,7 +23,7 @@ CHECKPOINT_FORMAT = 1
 
 def training_key(run: Run, learner: Learner, *samples: Samples) -> str:
     """A hash of all that decides the trained weights: the settings, the samples and the code."""
-    parts = [learner.loss, type(learner.runtime), *(type(module) for module in learner.modules())]
+    parts: list[Any] = [learner.loss, type(learner.runtime), *(type(module) for module in learner.modules())]
     sources = {inspect.getfile(part) for part in parts if not part.__module__.startswith("torch.")}
     texts = [
         run.model_dump_json(include={"task", "model", "encoding", "training"}),

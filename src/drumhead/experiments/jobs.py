@@ -1,5 +1,6 @@
 """What every workflow script does around its one call."""
 
+import gc
 import logging
 import sys
 from collections.abc import Iterator
@@ -9,6 +10,17 @@ from typing import Any
 from drumhead.experiments.settings import Tracking
 
 log = logging.getLogger("drumhead")
+
+
+@contextmanager
+def lasting_imports() -> Iterator[None]:
+    """Hide the objects of large imports from the garbage collector, whose visits take seconds."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager
@@ -24,3 +36,4 @@ def job(snakemake: Any) -> Iterator[Tracking]:
     except Exception:
         log.exception("%s failed", snakemake.rule)
         sys.exit(1)
+    gc.freeze()  # nor need it visit anything on the way out

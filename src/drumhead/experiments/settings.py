@@ -108,6 +108,39 @@ class Study(Section):
         return self
 
 
+class Split(Section):
+    seed: NonNegativeInt
+    shapes: PositiveInt
+
+
+class Draw(Split):
+    """The first shapes of one of the surrogate's families, and the tolerance of their labels."""
+
+    family: str
+    tol: float
+
+
+class SurrogateSettings(Section):
+    weights: str | None
+    families: dict[str, PositiveFloat]
+    splits: dict[Literal["train", "calibration", "test"], Split] = Field(min_length=3)
+    label_tol: float = Field(gt=0, lt=1)
+    lattices: tuple[Annotated[int, Field(ge=300, le=20000)], ...] = Field(min_length=1)
+    coverage: float = Field(gt=0, le=1)
+    network: dict[Literal["width", "depth"], PositiveInt]
+    training: Training
+
+    @model_validator(mode="after")
+    def _has_separate_splits(self) -> Self:
+        if len({split.seed for split in self.splits.values()}) < len(self.splits):
+            raise ValueError("each of surrogate.splits needs a seed of its own, or they would share shapes")
+        return self
+
+    def draw(self, split: Literal["train", "calibration", "test"], family: str) -> Draw:
+        shapes = max(1, round(self.splits[split].shapes * self.families[family]))
+        return Draw(family=family, seed=self.splits[split].seed, shapes=shapes, tol=self.label_tol)
+
+
 class Tracking(Section):
     """An SQLite file below the working folder, the address of a server, or neither."""
 
@@ -176,6 +209,7 @@ class Settings(Section):
     encoding: Encoding
     training: Training
     study: Study
+    surrogate: SurrogateSettings
     tracking: Tracking
 
 

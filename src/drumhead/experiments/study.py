@@ -34,7 +34,12 @@ def plan_study(config: Mapping[str, Any]) -> Plan:
         ]
         with plain_errors():
             runs += [
-                run_of(settings, overrides, encoding=encoding_named(name), task=Task(name=task, modes=modes))
+                run_of(
+                    settings,
+                    overrides,
+                    encoding=encoding_named(name),
+                    task=Task(name=settings.task.name, modes=modes),
+                )
                 for name, modes in rows
             ]
     return Plan(settings, results(settings.scale.name), runs[0].dataset, {run.name: run for run in runs})

@@ -11,6 +11,7 @@ from omegaconf import DictConfig
 
 from drumhead.experiments.bundle import bundle
 from drumhead.experiments.config import checked, plain_errors, run_of
+from drumhead.experiments.jobs import lasting_imports
 from drumhead.experiments.samples import require_stores
 from drumhead.experiments.settings import results
 
@@ -29,7 +30,8 @@ def _job(config: DictConfig) -> None:
         settings = checked(config)
         run = run_of(settings, HydraConfig.get().overrides.task)
     require_stores(run.dataset)
-    from drumhead.experiments.training import train  # seconds of imports, which a mistake need not wait for
+    with lasting_imports():  # only now, so that a mistake is reported at once
+        from drumhead.experiments.training import train
 
     # Apart from the workflow's folder of this name, whose files go into the tables.
     suffix = hashlib.sha256(run.model_dump_json().encode()).hexdigest()[:8]

@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from collections.abc import Callable
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
@@ -26,7 +27,7 @@ from drumhead.experiments.settings import Run, Tracking, results
 from drumhead.experiments.tracking import Tracker
 from drumhead.networks import Runtime, save_weights
 
-LOSSES = {"eigenvalues": l1, "eigenfunctions": arm2}
+LOSSES: dict[str, Callable[..., torch.Tensor]] = {"eigenvalues": l1, "eigenfunctions": arm2}
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ def train(run: Run, folder: Path, tracking: Tracking) -> pd.DataFrame:
     checkpoint = results(run.dataset.scale) / "checkpoints" / f"{run.name}-{key}.ckpt"
 
     with lock(checkpoint), record.tracker(tracking) as tracker:
-        _fit(learner, SampleModule(fitted, held_out, run.training, runtime.device), checkpoint, tracker)
+        fit(learner, SampleModule(fitted, held_out, run.training, runtime.device), checkpoint, tracker)
         metrics, examples = evaluate(network.to(runtime.device), held_out, runtime)
         files = RunFolder(folder)
         with replacing(files.weights) as draft:
@@ -65,7 +66,8 @@ def train(run: Run, folder: Path, tracking: Tracking) -> pd.DataFrame:
     return metrics
 
 
-def _fit(learner: Learner, data: SampleModule, checkpoint: Path, tracker: Tracker) -> None:
+def fit(learner: Learner, data: SampleModule, checkpoint: Path, tracker: Tracker) -> None:
+    """Train for the epochs that `checkpoint` has not reached, and report each."""
     epochs = learner.settings.epochs
 
     def announce() -> None:

@@ -35,7 +35,7 @@ def plot_losses(histories: Mapping[str, pd.DataFrame], loss: str) -> Figure:
 def plot_by_index(metrics: pd.DataFrame) -> Figure:
     """A panel a metric. The first also shows the last column, the targets' size, on a scale of its own."""
     figure = Figure(figsize=(12, 3.4), layout="constrained")
-    panels, size = figure.subplots(1, 3), metrics.columns[3]
+    panels, size = figure.subplots(1, 3, gridspec_kw={"wspace": 0.08}), metrics.columns[3]
     for axes, name in zip(panels, metrics.columns[:3], strict=True):
         axes.plot(metrics[name], marker="o", markersize=4)
         axes.set(xlabel="index", ylabel=NAMES[name])
@@ -46,5 +46,5 @@ def plot_by_index(metrics: pd.DataFrame) -> Figure:
     twin.set_ylabel(NAMES[size], color="C1")
     panels[0].yaxis.label.set_color("C0")
     for axes in (panels[0], twin, panels[2]):
-        axes.set_ylim(bottom=0)
+        axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
     return figure
