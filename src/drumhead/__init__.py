@@ -9,6 +9,8 @@ _HOMES = {
     "Domain": "geometry",
     "ShapeError": "geometry",
     "Spectrum": "spectrum",
+    "hear": "shapes",
+    "optimize": "shapes",
     "solve": "fem",
     "solve_many": "fem",
 }

@@ -10,6 +10,8 @@ from typing import NoReturn
 
 COMMANDS = {
     "solve": "eigenvalues and modes of shape files, by finite elements",
+    "optimize": "the best shape for a formula in its eigenvalues",
+    "hear": "a shape that has given eigenvalues or frequency ratios",
     "train": "train one of the paper's networks, or a sweep of them",
     "workflow": "the paper's whole study, by Snakemake, in this folder",
 }

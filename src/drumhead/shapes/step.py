@@ -1,0 +1,62 @@
+"""The best step on the local model: the objective of the matrix's eigenvalues, plus a quadratic.
+
+That model has kinks, where eigenvalues meet and wherever the objective has its own. Cutting planes find them
+all alike, as in the proximal bundle method, and each costs one small `eigh` rather than a solve.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.optimize import nnls
+
+from drumhead.geometry.curve import Floats
+from drumhead.shapes.objective import Objective
+from drumhead.shapes.response import Response
+
+_MAX_PLANES = 80
+_ENOUGH = 0.8  # of the decrease that the planes promise
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    change: Floats  # in the parameters
+    decrease: float  # that the model expects, relative to the objective's sensitivity
+    multipliers: Floats  # (count, count) on the matrix's entries: the Lagrangian, in the same unit
+
+
+def best_step(
+    response: Response, objective: Objective, hessian: Floats, *, sensitivity: float, negligible: float
+) -> Step | None:
+    """None if the step is too long for the planes to follow the model; a stiffer `hessian` shortens it.
+
+    That, and `negligible`, a decrease not worth finding, are in units of `sensitivity`.
+    """
+    whitening = lapack.dtrtri(np.linalg.cholesky(hessian), lower=1)[0]
+    here, count = objective(response.values), len(response.values)
+    # Minimising the highest plane plus |x|^2 / 2 is a least-distance problem, so one call of NNLS solves it
+    # (Lawson and Hanson). A plane's column holds its slope, a 1, and 1 + its height at x = 0.
+    planes, target = np.ones((len(hessian) + 2, _MAX_PLANES)), np.zeros(len(hessian) + 2)
+    target[-1] = 1
+    weights = np.empty((_MAX_PLANES, count, count))
+    x, values, vectors, rise = np.zeros(len(hessian)), response.values, np.eye(count), 0.0
+    promised = np.inf
+    for used in range(1, _MAX_PLANES + 1):
+        weights[used - 1] = vectors * (objective.gradient(values) / sensitivity) @ vectors.T
+        planes[:-2, used - 1] = slope = whitening @ response.gradient(weights[used - 1])
+        # Where the model is concave, a plane passes above its start. It is lowered, and may then cut nothing.
+        height = -abs(rise - slope @ x)
+        if height + slope @ x + x @ x / 2 < -(1 + _ENOUGH) / 2 * promised:
+            return None
+        planes[-1, used - 1] = 1 + height
+        shares = nnls(planes[:, :used], target, maxiter=20 * _MAX_PLANES)[0]
+        shares /= 1 - planes[-1, :used] @ shares
+        x = -planes[:-2, :used] @ shares
+        promised = 1 - shares.sum() - x @ x / 2
+        values, vectors = np.linalg.eigh(response.matrix(x @ whitening))
+        rise = (objective(values) - here) / sensitivity if values[0] > 0 else np.inf
+        if rise == np.inf:
+            return None
+        if -rise - x @ x / 2 >= _ENOUGH * promised or promised < negligible:
+            return Step(x @ whitening, promised, np.tensordot(shares, weights[:used], 1))
+    return None
