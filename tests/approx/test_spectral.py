@@ -53,6 +53,15 @@ def test_gaussian_weights_make_a_heat_step_on_any_grid(size):
     assert_close(layer(1 + angle.sin() + (3 * angle).cos()), after)
 
 
+def test_a_first_call_under_nested_derivatives_leaves_the_layer_usable():
+    layer, field = layer_of(1, (2,)), torch.ones(9, 1, 1, dtype=float)
+    hessian = torch.func.jacrev(torch.func.grad(lambda field: layer(field).square().sum() / 2))(field).view(
+        9, 9
+    )
+    jacobian = torch.func.jacrev(layer)(field).view(9, 9)
+    assert_close(hessian, jacobian.T @ jacobian)
+
+
 def test_training_can_follow_inference_mode():
     layer, field = layer_of(1, (2,)), torch.ones(37, 1, 1, dtype=float, requires_grad=True)
     with torch.inference_mode():

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 import torch
@@ -17,6 +16,24 @@ RECURRENCES: dict[str, tuple[Callable[[int], float], Callable[[int], float]]] = 
     "monomial": (lambda k: 0.0, lambda k: 1.0),
 }
 MOST_TERMS = 512  # leading coefficients overflow at about 1,000
+
+
+class _Series:
+    """Clenshaw's sum, at two tensor operations a degree: on small arrays their number is the cost."""
+
+    def __init__(self, family: str, count: int) -> None:
+        self.betas, leading = ([rule(k) for k in range(count)] for rule in RECURRENCES[family])
+        self.leading = torch.tensor(leading, dtype=torch.float64)
+
+    def __call__(self, coefficients: Tensor, x: Tensor) -> Tensor:
+        *terms, total = (coefficients * self.leading.to(coefficients)).unbind()
+        if not terms:
+            return total + 0 * x
+        later, total = total, torch.addcmul(terms.pop(), x, total)
+        while terms:
+            beta = self.betas[len(terms)]
+            later, total = total, torch.addcmul(torch.sub(terms.pop(), later, alpha=beta), x, total)
+        return total
 
 
 class Legendre(nn.Module):
@@ -37,6 +54,7 @@ class Legendre(nn.Module):
         low, high = self.interval = tuple(checked_intervals("interval", [interval])[0].tolist())
         self.transform = transform
         self.clip = None if clip is None else _limits(clip)
+        self._series = _Series("legendre", len(self.coeffs))
         self._slope = 2 / (high - low)
         self._intercept = torch.tensor((low + high) / (low - high), dtype=torch.float64)
 
@@ -45,7 +63,7 @@ class Legendre(nn.Module):
         u = torch.as_tensor(u, dtype=coeffs.dtype, device=coeffs.device)
         if self.clip is not None:
             u = u.clamp(*self.clip)
-        raw = series("legendre", coeffs, torch.add(self._intercept, u, alpha=self._slope))
+        raw = self._series(coeffs, torch.add(self._intercept, u, alpha=self._slope))
         return raw if self.transform is None else self.transform(u, raw)
 
     def penalty_weights(self) -> dict[str, Tensor]:
@@ -58,10 +76,11 @@ class _Expansion(nn.Module):
     def __init__(self, params: Values) -> None:
         super().__init__()
         self.params = _coefficients("params", params)
+        self._series = _Series(self.family, len(self.params))
 
     def forward(self, x: Values) -> Tensor:
         params = self.params
-        return series(self.family, params, torch.as_tensor(x, dtype=params.dtype, device=params.device))
+        return self._series(params, torch.as_tensor(x, dtype=params.dtype, device=params.device))
 
     def penalty_weights(self) -> dict[str, Tensor]:
         return {"params": degree_weights(torch.arange(len(self.params))).to(self.params)}
@@ -98,28 +117,6 @@ def mono_to_legendre(mono_coeffs: Values, n_leg_terms: int, offset: float = 0.0)
 def degree_weights(degrees: Tensor) -> Tensor:
     """1 + k(k + 1), the Tikhonov weight that damps high degrees first."""
     return (1 + degrees * (degrees + 1)).double()
-
-
-def series(family: str, coefficients: Tensor, x: Tensor) -> Tensor:
-    """Clenshaw's sum, at two tensor operations a degree: on small arrays their number is the cost."""
-    betas, leading = _recurrence(family, len(coefficients), coefficients.dtype, coefficients.device)
-    *terms, total = (coefficients * leading).unbind()
-    if not terms:
-        return total + 0 * x
-    later, total = total, torch.addcmul(terms.pop(), x, total)
-    while terms:
-        beta = betas[len(terms)]
-        later, total = total, torch.addcmul(torch.sub(terms.pop(), later, alpha=beta), x, total)
-    return total
-
-
-@cache
-@torch.inference_mode(False)  # the cached tensor must also serve later fits
-def _recurrence(
-    family: str, count: int, dtype: torch.dtype, device: torch.device
-) -> tuple[list[float], Tensor]:
-    betas, leading = ([rule(k) for k in range(count)] for rule in RECURRENCES[family])
-    return betas, torch.tensor(leading, dtype=dtype, device=device)
 
 
 def _coefficients(name: str, values: Values) -> nn.Parameter:

@@ -99,7 +99,7 @@ class SparseLegendre(nn.Module):
             table.append(((2 * k + 1) * x * table[k] - k * table[k - 1]) / (k + 1))
         by_variable = zip(torch.stack(table, dim=-1).unbind(-2), self.degrees, strict=True)
         products, *factors = (values.index_select(-1, degrees) for values, degrees in by_variable)
-        raw = math.prod(factors, start=products) @ self.coeffs  # type: ignore[call-overload]
+        raw = math.prod(factors, start=products) @ self.coeffs
         return raw if self.transform is None else self.transform(*u.unbind(-1), raw)
 
     def penalty_weights(self) -> dict[str, Tensor]:

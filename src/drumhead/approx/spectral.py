@@ -4,8 +4,12 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 
+import numpy as np
 import torch
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
+
+from drumhead.geometry.curve import Floats
 
 
 class SpectralConvolution(nn.Module):
@@ -29,13 +33,13 @@ class SpectralConvolution(nn.Module):
 
     def forward(self, field: Tensor) -> Tensor:
         *grid, batch, channels = field.shape
-        transforms = _transforms(tuple(grid), self.modes, field.dtype, field.device)
+        transforms = list(enumerate(_transforms(tuple(grid), self.modes)))
         values = field
-        for analysis, _ in transforms:
-            values = torch.bmm(analysis, values.reshape(len(analysis), analysis.shape[2], -1))
+        for axis, (analysis, _) in transforms:
+            values = _transform(analysis, values, math.prod(self.modes[:axis]))
         values = self._multiply(values.view(-1, 2, batch, channels))
-        for _, synthesis in reversed(transforms):
-            values = torch.bmm(synthesis, values.reshape(len(synthesis), synthesis.shape[2], -1))
+        for axis, (_, synthesis) in reversed(transforms):
+            values = _transform(synthesis, values, math.prod(self.modes[:axis]))
         return values.view(field.shape)
 
     def _multiply(self, spectrum: Tensor) -> Tensor:
@@ -52,35 +56,35 @@ def cell_centers(grid: Sequence[int]) -> Tensor:
 
 
 @lru_cache(maxsize=32)
-@torch.inference_mode(False)  # the cached matrices must also serve later training steps
-def _transforms(
-    grid: tuple[int, ...], modes: tuple[int, ...], dtype: torch.dtype, device: torch.device
-) -> list[tuple[Tensor, Tensor]]:
-    """Each axis's forward and inverse transform, repeated for every mode of the axes before it."""
+def _transforms(grid: tuple[int, ...], modes: tuple[int, ...]) -> list[tuple[Floats, Floats]]:
+    """Each axis's forward and inverse transform.
+
+    They are cached as arrays: a tensor made under inference mode or `torch.func` is unusable afterwards.
+    """
     if modes[0] > grid[0] // 2 + 1 or any(kept > size for kept, size in zip(modes, grid, strict=True)):
-        raise ValueError(f"a grid of {grid} nodes is too coarse for this many Fourier modes; lower `modes`")
-    pairs = [_real_transform(grid[0], modes[0]), *map(_complex_transform, grid[1:], modes[1:])]
-    repeats = [math.prod(modes[:axis]) for axis in range(len(grid))]
-    return [
-        (analysis.to(device, dtype).repeat(count, 1, 1), synthesis.to(device, dtype).repeat(count, 1, 1))
-        for (analysis, synthesis), count in zip(pairs, repeats, strict=True)
-    ]
+        raise ValueError(f"a grid of shape {grid} is too coarse for this many Fourier modes; lower `modes`")
+    return [_real_transform(grid[0], modes[0]), *map(_complex_transform, grid[1:], modes[1:])]
 
 
-def _waves(size: int, frequencies: Tensor) -> Tensor:
-    """exp(-2 pi i k x / size) as (k, real or imaginary, x)."""
-    angles = torch.outer(frequencies.double(), torch.arange(size).double()) * (2 * math.pi / size)
-    return torch.stack([angles.cos(), -angles.sin()], dim=1)
+def _transform(matrix: Floats, values: Tensor, earlier: int) -> Tensor:
+    """Multiply along the axis that follows the `earlier` modes of the axes already transformed."""
+    factor = torch.from_numpy(matrix).to(values.device, values.dtype, non_blocking=values.is_cuda)
+    return torch.bmm(factor.repeat(earlier, 1, 1), values.reshape(earlier, matrix.shape[1], -1))
 
 
-def _real_transform(size: int, kept: int) -> tuple[Tensor, Tensor]:
-    frequencies = torch.arange(kept)
+def _real_transform(size: int, kept: int) -> tuple[Floats, Floats]:
+    frequencies = np.arange(kept)
     waves = _waves(size, frequencies)
-    copies = torch.where(2 * frequencies % size == 0, 1, 2)  # the others stand for their conjugates too
-    return waves.flatten(0, 1) / size, (waves * copies[:, None, None]).flatten(0, 1).T
+    parts = np.stack([waves.real, waves.imag], axis=1).reshape(2 * kept, size)
+    copies = np.where(2 * frequencies % size == 0, 1, 2)  # the others stand for their conjugates too
+    return parts / size, (parts.T * copies.repeat(2)).copy()
 
 
-def _complex_transform(size: int, kept: int) -> tuple[Tensor, Tensor]:
-    real, imaginary = _waves(size, (torch.fft.fftfreq(kept) * kept).round()).unbind(1)
-    waves = torch.stack([torch.cat([real, -imaginary], 1), torch.cat([imaginary, real], 1)], 1).flatten(0, 1)
-    return waves / size, waves.T
+def _complex_transform(size: int, kept: int) -> tuple[Floats, Floats]:
+    waves = _waves(size, np.fft.ifftshift(np.arange(kept) - kept // 2))
+    parts = np.hstack([waves.real, -waves.imag, waves.imag, waves.real]).reshape(2 * kept, 2 * size)
+    return parts / size, parts.T.copy()
+
+
+def _waves(size: int, frequencies: ArrayLike) -> NDArray[np.complex128]:
+    return np.exp(-2j * np.pi * np.outer(frequencies, np.arange(size)) / size)
