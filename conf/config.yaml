@@ -4,10 +4,11 @@ defaults:
   - scale: quick
   - labels: accurate
   - task: eigenvalues
-  - model: ${task}
+  - optional model: ${task}
   - encoding: default
   - study: paper
   - surrogate: default
+  - approximators: default
   - tracking: local
   - _self_
 

@@ -27,7 +27,7 @@ class Spectrum:
     domain: Domain
     values: Floats  # (k,) ascending, with multiplicity
     errors: Floats  # (k,) estimated relative error of each value
-    method: Literal["fem", "surrogate"]
+    method: Literal["fem", "surrogate", "cnn", "fno"]
     modes: Callable[[Floats], Floats]  # picklable; `evaluate` without its checks
 
     def evaluate(self, points: ArrayLike) -> Floats:

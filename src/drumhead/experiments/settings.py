@@ -141,6 +141,24 @@ class SurrogateSettings(Section):
         return Draw(family=family, seed=self.splits[split].seed, shapes=shapes, tol=self.label_tol)
 
 
+class Comparison(Section):
+    """Of families of approximators, on one inverse problem."""
+
+    nodes: int = Field(ge=5)
+    noise: PositiveFloat
+    seed: NonNegativeInt
+    penalty: float = Field(ge=0)
+    families: tuple[str, ...] = Field(min_length=1)
+    modules: dict[str, dict[str, Any]]
+
+    @model_validator(mode="after")
+    def _has_modules(self) -> Self:
+        for family in self.families:
+            if "_target_" not in self.modules.get(family, {}):
+                raise ValueError(f"approximators.modules has no {family}, only {', '.join(self.modules)}")
+        return self
+
+
 class Tracking(Section):
     """An SQLite file below the working folder, the address of a server, or neither."""
 
@@ -209,6 +227,7 @@ class Settings(Section):
     encoding: Encoding
     training: Training
     study: Study
+    approximators: Comparison
     surrogate: SurrogateSettings
     tracking: Tracking
 

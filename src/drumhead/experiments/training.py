@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import torch
 from hydra.utils import instantiate
-from pytorch_lightning import Trainer
+from pytorch_lightning import LightningDataModule, Trainer
 from pytorch_lightning.plugins.environments import LightningEnvironment
 
 from drumhead.experiments.atomic import lock, replacing
@@ -66,7 +66,7 @@ def train(run: Run, folder: Path, tracking: Tracking) -> pd.DataFrame:
     return metrics
 
 
-def fit(learner: Learner, data: SampleModule, checkpoint: Path, tracker: Tracker) -> None:
+def fit(learner: Learner, data: LightningDataModule, checkpoint: Path, tracker: Tracker) -> None:
     """Train for the epochs that `checkpoint` has not reached, and report each."""
     epochs = learner.settings.epochs
 

@@ -1,5 +1,7 @@
 """A boundary as straight edges, and their pieces within the cells of a grid."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import shapely
 
@@ -9,10 +11,17 @@ from drumhead.geometry.domain import Domain
 
 def edges_of(domain: Domain) -> tuple[Floats, Floats]:
     """The (n, 2) starts and ends of the flattened boundary's edges, with the region on their left."""
-    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(domain.geometry)))
+    return edges_of_all([domain])[:2]
+
+
+def edges_of_all(domains: Sequence[Domain]) -> tuple[Floats, Floats, Indices, Indices]:
+    """`edges_of` each domain, laid end to end; then the ring of each edge, and the domain of each ring."""
+    geometries = shapely.orient_polygons([domain.geometry for domain in domains])
+    parts, owners = shapely.get_parts(geometries, return_index=True)
+    rings, part = shapely.get_rings(parts, return_index=True)
     points, ring = shapely.get_coordinates(rings, return_index=True)
-    joined = ring[1:] == ring[:-1]
-    return points[:-1][joined], points[1:][joined]
+    first = np.flatnonzero(ring[1:] == ring[:-1])
+    return points.take(first, axis=0), points.take(first + 1, axis=0), ring[first], owners[part]
 
 
 def split_at_integers(starts: Floats, ends: Floats) -> tuple[Floats, Floats, Indices]:
