@@ -48,6 +48,12 @@ def _from_table(table: Table, planar: bool) -> Domain:
     whole = np.flatnonzero(numeric[:, columns].all(axis=1))
     if len(columns) < 2 or not len(whole):
         raise ShapeError("the rows do not have their numbers in the same columns; give one x and y a row")
+    if (
+        table.cells[0] == ["0", "1"]
+        and len(rows) > 4
+        and all("." in "".join(row[:1]) for row in table.cells[1:])
+    ):
+        raise ShapeError("the first row, 0 and 1, may be a point or pandas' header; write 0.0,1.0 or x,y")
     axes, units = _axes(table, columns, whole)
     notices: list[str] = []
     points = table.numbers[_point_rows(table, axes, whole, notices)][:, axes]
@@ -101,25 +107,30 @@ def _unnamed_axes(numbers: Floats, columns: Indices) -> list[int]:
 
 def _point_rows(table: Table, axes: list[int], whole: Indices, notices: list[str]) -> Indices:
     """The rows that hold a point. Titles and footers are passed over, but never a mistyped point."""
-    good = np.isfinite(table.numbers[:, axes]).sum(axis=1) == 2
-    for row in np.flatnonzero(~good | (np.arange(len(good)) < whole[0]) | (np.arange(len(good)) > whole[-1])):
+    found = np.isfinite(table.numbers[:, axes]).sum(axis=1)
+    is_point, rows = found == 2, np.arange(len(found))
+    amid = (whole[0] <= rows) & (rows <= whole[-1])
+    for row in np.flatnonzero(~(is_point & amid)):
         cells, line = table.cells[row], table.lines[row]
-        has_number = np.isfinite(table.numbers[row, axes]).any()
         pair = [cells[at] if at < len(cells) else "" for at in axes]
         shown = " ".join(cells).strip()[:60]
-        if good[row]:
-            # Numbers where the index should be text: a header of column numbers, or a row of totals.
-            good[row] = row > whole[-1] and not re.search(r"[^\W\d]", "".join(cells[: min(axes)]))
-            good[row] |= row < whole[0] and pair != ["0", "1"] and bool(np.isfinite(table.numbers[row, 0]))
-        elif (whole[0] < row < whole[-1] and (has_number or re.search(r"\d", shown))) or (
-            has_number and all(map(_FAILED_NUMBER.fullmatch, pair)) and (row > whole[0] or len(cells) > 1)
-        ):
-            raise ShapeError(
-                f"line {line} should hold an x and a y, but reads {shown!r}; correct or remove it"
-            )
-        if not good[row] and (row > whole[0] or has_number):
+        if is_point[row]:
+            # Numbers without an index are pandas' column names, ",0,1", or a row of totals.
+            indexed = np.isfinite(table.numbers[whole[0], 0])
+            is_point[row] = np.isfinite(table.numbers[row, 0]) or not indexed
+        elif amid[row] and cells not in table.cells[: whole[0]]:  # a header may come again
+            raise _mistyped(line, shown)
+        elif any(pair) and all(map(_FAILED_NUMBER.fullmatch, pair)):
+            is_title = len(cells) == 1 and (row < whole[0] or not found[row])  # or a count of the points
+            if not is_title and (found[row] or not re.search(r"\d", shown)):
+                raise _mistyped(line, shown)
+        if not is_point[row] and (row > whole[0] or found[row]):
             notices.append(f"skipped line {line}, {shown!r}")
-    return np.flatnonzero(good)
+    return np.flatnonzero(is_point)
+
+
+def _mistyped(line: int, shown: str) -> ShapeError:
+    return ShapeError(f"line {line} should hold an x and a y, but reads {shown!r}; correct or remove it")
 
 
 def _unfolded(points: Floats) -> Floats:
