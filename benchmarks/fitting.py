@@ -1,9 +1,11 @@
 """Speed of differentiable solves and fits: python benchmarks/fitting.py [gradient] [fit] [scaling]"""
 
 import multiprocessing
-import resource
+import re
 import sys
 import time
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -14,7 +16,9 @@ from drumhead.approx import Legendre
 from drumhead.inference import Grid, Measurement, evolve, fit
 
 TIMES = np.linspace(0.02, 0.1, 5)
-START, TRUTH = [np.log(0.1), 0.0, 0.0], [np.log(0.3), 0.5, -0.2]
+TRUTH = [np.log(0.3), 0.5, -0.2]
+STARTS = [0.1, 0.03, 0.2, 0.6, 1.5]  # constant diffusivities
+TOLERANCES = [1e-3, 1e-4, 1e-5, 1e-6, 1e-8]  # SciPy's rtol
 SIGMA = 1e-3
 L_SHAPE = np.array([(0, 0), (2, 0), (2, 1), (1, 1), (1, 2), (0, 2)]) / 2
 
@@ -68,40 +72,46 @@ def scipy_solve(coefficients, rtol, nodes=32):
 
 
 def legendre_fit():
+    """The example of diff-soup's page, with the answer varied. Errors are against SciPy at rtol 1e-10."""
     rod = Grid.rod(32)
-    data = scipy_solve(TRUTH, 1e-9, nodes=94)[:, ::3] + SIGMA * np.random.default_rng(0).standard_normal(
-        (5, 32)
-    )
+    noise = SIGMA * np.random.default_rng(0).standard_normal((5, 32))
+    data = scipy_solve(TRUTH, 1e-9, nodes=94)[:, ::3] + noise
 
-    def ours():
-        D, solve = problem(rod, START)
+    def ours(start):
+        D, solve = problem(rod, [np.log(start), 0, 0])
         return fit(D, Measurement(solve, data, sigma=SIGMA), progress=False)
 
-    def theirs(rtol):
-        return least_squares(lambda c: (scipy_solve(c, rtol) - data).ravel() / SIGMA, START).x
+    def theirs(rtol, start):
+        return least_squares(lambda c: (scipy_solve(c, rtol) - data).ravel() / SIGMA, [np.log(start), 0, 0]).x
 
-    result, exact, best = ours(), scipy_solve(TRUTH, 1e-11), theirs(1e-10)
-    tolerances = [1e-3, 1e-4, 1e-5, 1e-6, 1e-8]
-    times = seconds([ours, *(lambda rtol=rtol: theirs(rtol) for rtol in tolerances)], 5)
+    fits = [ours, *(partial(theirs, rtol) for rtol in TOLERANCES)]
+    first = seconds([partial(one, STARTS[0]) for one in fits], 9)
+    others = sum(seconds([partial(one, start) for one in fits], 2) for start in STARTS[1:])
+    result, exact, best = ours(STARTS[0]), scipy_solve(TRUTH, 1e-10), theirs(1e-10, STARTS[0])
     rows = [("drumhead", problem(rod, TRUTH)[1]().detach().numpy(), result.values["coeffs"].numpy())]
-    rows += [(f"SciPy, rtol {rtol:g}", scipy_solve(TRUTH, rtol), theirs(rtol)) for rtol in tolerances]
-    print("fit                 solve error  fit error, in standard errors      ms  ratio")
-    for (name, solution, answer), taken in zip(rows, times, strict=True):
+    rows += [(f"SciPy {rtol:.0e}", scipy_solve(TRUTH, rtol), theirs(rtol, STARTS[0])) for rtol in TOLERANCES]
+    print("fit          solve error  fit error / standard error      ms  ratio  ratio from other starts")
+    for index, (name, solution, answer) in enumerate(rows):
         off = (abs(answer - best) / result.errors["coeffs"].numpy()).max()
-        print(
-            f"{name:19} {abs(solution - exact).max():11.1e} {off:30.4f} {1e3 * taken:7.1f} {taken / times[0]:6.1f}"
-        )
+        errors = f"{abs(solution - exact).max():11.1e} {off:27.4f}"
+        ratios = f"{first[index] / first[0]:6.1f} {others[index] / others[0]:24.1f}"
+        print(f"{name:12} {errors} {1e3 * first[index]:7.1f} {ratios}")
+
+
+def peak_megabytes():
+    """Linux only. `getrusage` would report the parent's peak."""
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
 def footprint(kind, nodes):
-    """In a process of its own: the nodes, the seconds for a gradient, and the growth of peak memory in MB."""
+    """In a process of its own: the nodes, and the seconds and the growth of peak memory for a gradient."""
     solve_and_gradient(Grid.rod(200))[1]()
+    before = peak_megabytes()
     grid = Grid.rod(nodes) if kind == "rod" else mesh(nodes)
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     _, both = solve_and_gradient(grid)
     both()
-    memory = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
-    return grid.shape[0], seconds([both], 2)[0], memory
+    memory = peak_megabytes() - before
+    return grid.shape[0], seconds([both], 1 if kind != "rod" else 9)[0], memory
 
 
 def scaling():

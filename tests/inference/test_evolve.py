@@ -6,7 +6,7 @@ import torch
 from scipy.integrate import solve_ivp
 
 from drumhead import approx
-from drumhead.inference import Dirichlet, Grid, SolveError, evolve
+from drumhead.inference import Dirichlet, Grid, Scalar, SolveError, evolve
 
 ROD = Grid.rod(33)
 TIMES = [0.02, 0.05, 0.1]
@@ -113,6 +113,15 @@ def test_a_rate_may_branch_on_time():
 def test_a_rate_written_for_one_field_is_not_batched(pick):
     u = evolve(ROD, lambda t, u: -pick(u), 1, [1], tol=1e-6)
     assert u[0, 7].item() == pytest.approx(math.exp(-1), abs=1e-6)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_condition_on_the_whole_field_is_not_batched(sign):
+    """The rate is 1 until u reaches 1, and k u from then on."""
+    k = Scalar(1.0)
+    u = evolve(Grid.rod(3), lambda t, u: k * u if sign * u.mean() > 1 else sign, 0, [1, 2], tol=1e-6)
+    u[1, 0].backward()
+    assert k.grad.item() == pytest.approx(sign * math.e, rel=1e-3)
 
 
 @pytest.mark.parametrize("rate", [lambda t, u: u**2, lambda t, u: -1 / u, lambda t, u: (-u).sqrt()])

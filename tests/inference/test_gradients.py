@@ -12,7 +12,7 @@ from drumhead.inference.unknowns import Unknowns
 
 GRIDS = {
     "small rod": lambda: Grid.rod(12),
-    "rod": lambda: Grid.rod(70),
+    "rod": lambda: Grid.rod(110),
     "rectangle": lambda: Grid.rectangle((11, 12)),
     "mesh": lambda: Grid.mesh([(0, 0), (1, 0), (1, 0.5), (0.5, 0.5), (0.5, 1), (0, 1)], size=0.08),
 }

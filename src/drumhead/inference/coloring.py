@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -13,7 +14,7 @@ from torch import Tensor
 from drumhead.geometry.curve import Floats, Indices
 from drumhead.inference.grid import Grid
 
-Matrix = Floats | sparse.csr_array
+Matrix: TypeAlias = Floats | sparse.csr_array
 
 MOST_COUPLED = 2_048  # unknowns of an equation in which every node depends on every other
 _FARTHEST = 2  # neighbours of neighbours, as in a Laplacian of a Laplacian

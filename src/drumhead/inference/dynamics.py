@@ -29,10 +29,10 @@ class Dynamics:
         self.grid, self.fields, self.coloring = grid, len(pins), Coloring(grid, len(pins))
         self.rows_at_once = max(1, _VALUES_AT_ONCE // len(y))
         self._rate, self._pins = rate, pins
-        time, state = torch.tensor(t, dtype=torch.float64), torch.from_numpy(y)
-        with torch.no_grad():
+        time, state = torch.tensor(t, dtype=torch.float64), torch.tensor(y)
+        with torch.no_grad(), np.errstate(all="ignore"):
             modules, expected = _modules_run_by(partial(self._evaluate, time, state), grid)
-            self._batched = self._broadcasts(time, state, expected)
+            self._batched = self._broadcasts(t, y, expected.detach().numpy())
         self.knots = [knot for module in modules for knot in np.ravel(getattr(module, "knots", ())).tolist()]
 
     def __call__(self, t: Tensor, y: Tensor) -> Tensor:
@@ -52,13 +52,15 @@ class Dynamics:
 
         @torch.enable_grad()
         def pull(seeds: Tensor) -> Tensor:
-            copies = torch.from_numpy(y).repeat(len(seeds), 1).requires_grad_()
+            copies = torch.from_numpy(np.tile(y, (len(seeds), 1))).requires_grad_()
             rates = self(torch.full((len(seeds),), t, dtype=torch.float64), copies)
             if not rates.requires_grad:
                 return torch.zeros_like(seeds)
             return torch.autograd.grad(rates, copies, seeds, materialize_grads=True)[0].nan_to_num(0, 0, 0)
 
         def pull_all(seeds: Tensor) -> Tensor:
+            if len(seeds) <= self.rows_at_once:
+                return pull(seeds)[:, None]
             return torch.cat([pull(part) for part in seeds.split(self.rows_at_once)])[:, None]
 
         return self.coloring.jacobians(pull_all)[0]
@@ -68,14 +70,21 @@ class Dynamics:
             return function(t.view(-1, *[1] * len(self.grid.shape)), y)
         return torch.stack([function(*row) for row in zip(t, y, strict=True)])
 
-    def _broadcasts(self, t: Tensor, y: Tensor, expected: Tensor) -> bool:
-        """Whether rows stay apart. NaN shows a leak, such as `u.mean()`, even behind a zero coefficient."""
-        self._batched = True
-        try:
-            rates = self(t.repeat(3), torch.stack([y * torch.nan, y, y * torch.nan]))
-        except Exception:  # whatever was written for a single field may fail in any way on several
-            return False
-        return bool((rates[1] - expected).abs().max() <= 1e-9 * expected.abs().max() + 1e-300)
+    def _broadcasts(self, t: float, y: Floats, expected: Floats) -> bool:
+        """Whether a row's rate is unmoved by the rows around it.
+
+        NaN shows a leak such as `u.mean()` even behind a zero coefficient, and infinities one in a condition.
+        """
+        self._batched, rows, times = True, np.tile(y, (3, 1)), np.full(3, t)
+        slack = 1e-9 * abs(expected).max()
+        for filling in (np.nan, np.inf, -np.inf):
+            rows[::2] = filling
+            try:
+                if not abs(self.rates(times, rows)[1] - expected).max() <= slack:
+                    return False
+            except Exception:  # what was written for a single field may fail in any way on several
+                return False
+        return True
 
     def _evaluate(self, t: Tensor, y: Tensor) -> Tensor:
         fields = self._split(t, y)

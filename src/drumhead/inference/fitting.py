@@ -55,6 +55,8 @@ def fit(
     if method not in searches:
         raise ValueError(f"method must be one of {list(searches)}, but is {method!r}")
     newton = method == "gauss-newton"
+    if newton and len(moving) > MOST_FOR_ERRORS:
+        raise ValueError(f"Gauss-Newton is limited to {MOST_FOR_ERRORS:,} unknowns: use method='lbfgs'")
     iterations = (200 if newton else 2_000) if iterations is None else iterations
     if iterations < 1 or not learning_rate > 0:
         raise ValueError("iterations and learning_rate must be positive")
@@ -132,7 +134,7 @@ def _conclude(
         doubt = f"With over {MOST_FOR_ERRORS:,} unknowns, it is not checked whether the data determine them."
         notices.append(doubt)
     for index in np.flatnonzero((point.vector <= unknowns.low) | (point.vector >= unknowns.high)):
-        notices.append(f"{unknowns.label(index)} is at its bound, where a standard error means little.")
+        notices.append(f"{unknowns.label(int(index))} is at its bound, where a standard error means little.")
     return Fit(
         fitted=fitted,
         values=unknowns.split(point.vector.copy()),

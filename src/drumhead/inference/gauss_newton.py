@@ -102,4 +102,4 @@ def stagnant(losses: list[float], window: int, point: Point) -> bool:
 def near_minimum(point: Point, model: LinearModel, radius: float = 0.1) -> bool:
     """Once progress has stopped: whether what is left lies within the noise or the solver's error."""
     best = model.step(max(radius, 0.1))
-    return model.gain(best) <= 2 * point.variance or (abs(best) < 1e-4 * point.objective.unknowns.scale).all()
+    return model.gain(best) <= 2 * point.variance or abs(best / point.objective.unknowns.scale).max() < 1e-4

@@ -1,5 +1,6 @@
 """Nodes that carry fields, and the diffusion operators between them."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Self
@@ -13,7 +14,7 @@ from torch import Tensor
 
 from drumhead.fem import triangulate
 from drumhead.geometry import Domain
-from drumhead.geometry.curve import Floats, Mask
+from drumhead.geometry.curve import Floats, Indices, Mask
 from drumhead.geometry.domain import Shape
 from drumhead.inference import checks
 from drumhead.inference.checks import Values
@@ -37,6 +38,7 @@ class Grid:
     boundary: Tensor  # (*shape,) booleans
     bounds: tuple[tuple[float, float], ...]  # of each coordinate
     uniform: bool  # evenly spaced along each axis
+    triangles: Indices | None  # of a mesh, for plotting
     stiffness: sparse.csr_array  # between the flattened nodes
 
     def __init__(
@@ -48,11 +50,12 @@ class Grid:
         interpolation: Callable[[Floats], sparse.sparray],
         *,
         uniform: bool = False,
+        triangles: Indices | None = None,
     ) -> None:
         self.shape, self.uniform, self.stiffness = weights.shape, uniform, sparse.csr_array(stiffness)
         self.points, self.weights, self.boundary = map(torch.tensor, (points, weights, boundary))
         self.bounds = tuple((float(axis.min()), float(axis.max())) for axis in points.T)
-        self._interpolation = interpolation
+        self._interpolation, self.triangles = interpolation, triangles
 
         edges = sparse.triu(stiffness, k=1).tocoo()
         nodes = sparse.eye_array(weights.size, format="csr")
@@ -87,11 +90,12 @@ class Grid:
         basis = skfem.Basis(triangles, skfem.ElementTriP1())
         boundary = np.isin(np.arange(len(mesh.points)), triangles.boundary_nodes())
         interpolation = partial(on_triangles, domain, mesh.points, mesh.triangles)
-        return cls(mesh.points, unit_load.assemble(basis), boundary, laplace.assemble(basis), interpolation)
+        weights, stiffness = unit_load.assemble(basis), laplace.assemble(basis)
+        return cls(mesh.points, weights, boundary, stiffness, interpolation, triangles=mesh.triangles)
 
     @classmethod
     def _lattice(cls, axes: list[Floats]) -> Self:
-        _check_count(np.prod([float(len(axis)) for axis in axes]))
+        _check_count(math.prod(map(len, axes)))
         gaps = [np.diff(axis) for axis in axes]
         masses = [np.convolve(gap, [0.5, 0.5]) for gap in gaps]
         terms = []
@@ -158,7 +162,7 @@ class Grid:
 
 def _axis(nodes: int | Values, interval: tuple[float, float]) -> Floats:
     if isinstance(nodes, int | np.integer):
-        _check_count(nodes)
+        _check_count(int(nodes))
         nodes = np.linspace(*checks.interval("the interval", interval), max(nodes, 1))
     axis = checks.increasing("nodes", nodes)
     if len(axis) < 3:

@@ -100,7 +100,7 @@ class _NoCurvature(torch.autograd.Function):
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Tensor], output: Tensor) -> None:
-        pass
+        ctx.save_for_backward(*inputs)  # so that it counts towards the size of the graph
 
     @staticmethod
     def backward(ctx: Any, cotangent: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """The eigenproblem -div(a grad u) + V u = lambda rho u as a differentiable function of a, V and rho."""
 
 import warnings
+from typing import cast
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from drumhead.fem.conditions import Boundary
 from drumhead.fem.errors import MAX_COUNT
 from drumhead.fem.estimate import discretization_error
 from drumhead.fem.lanczos import lowest_eigenpairs
+from drumhead.fem.modes import Modes as ElementModes
 from drumhead.fem.pencil import Pencil
 from drumhead.fem.problem import spectrum_floor
 from drumhead.fem.solver import check_request
@@ -42,7 +44,8 @@ class Membrane:
     ) -> None:
         check_request(k, tol)
         self.domain, self.k, self.tol = Domain.of(domain), k, tol
-        modes = solve(self.domain, min(2 * k + 20, MAX_COUNT), tol=tol, boundary=boundary).modes
+        uniform = solve(self.domain, min(2 * k + 20, MAX_COUNT), tol=tol, boundary=boundary)
+        modes = cast(ElementModes, uniform.modes)
         self._forms, self._origin, self._scale = Forms(modes.space), modes.origin, modes.scale
         mesh = modes.space.mesh
         self._exponents = corners.exponents(mesh)[mesh.triangles].min(axis=1)

@@ -14,25 +14,31 @@ from drumhead.inference.linear import pull_back
 from drumhead.inference.terms import Measurement, Tikhonov
 from drumhead.inference.unknowns import Unknowns
 
-_DIRECTIONS_AT_ONCE = 16  # each needs as much memory as the solution's graph
+_NUMBERS_AT_ONCE = 20_000_000  # each direction of a Jacobian needs about as many as the graph holds
 
 
 def jacobian(output: Tensor, unknowns: Unknowns) -> Floats:
     """d output / d unknowns for a vector output, by rows or by columns, whichever are fewer."""
     if not output.requires_grad:
         return np.zeros((len(output), len(unknowns)))
+    cotangent, sizes = torch.zeros_like(output, requires_grad=True), [len(output) + len(unknowns)]
+
+    def count(saved: Tensor) -> Tensor:
+        sizes.append(saved.numel())
+        return saved.detach()
+
+    with torch.autograd.graph.saved_tensors_hooks(count, lambda saved: saved):
+        parts = torch.autograd.grad(
+            output, unknowns.tensors, cotangent, create_graph=True, materialize_grads=True
+        )
+    seeds = torch.eye(min(len(output), len(unknowns)), dtype=output.dtype)
+    chunk = max(1, _NUMBERS_AT_ONCE // sum(sizes))
     if len(output) < len(unknowns):
-        seeds = torch.eye(len(output), dtype=output.dtype)
-        rows = pull_back(output, unknowns.tensors, seeds, chunk=_DIRECTIONS_AT_ONCE)
+        rows = pull_back(output, unknowns.tensors, seeds, chunk=chunk)
         return torch.cat([part.reshape(len(output), -1) for part in rows], dim=1).numpy()
     # The gradient is linear in the cotangent, so its derivative in that is a column of the Jacobian.
-    cotangent = torch.zeros_like(output, requires_grad=True)
-    parts = torch.autograd.grad(
-        output, unknowns.tensors, cotangent, create_graph=True, materialize_grads=True
-    )
     gradient = torch.cat([part.flatten() for part in parts])
-    seeds = torch.eye(len(unknowns), dtype=output.dtype)
-    return pull_back(gradient, [cotangent], seeds, chunk=_DIRECTIONS_AT_ONCE)[0].detach().numpy().T
+    return pull_back(gradient, [cotangent], seeds, chunk=chunk)[0].detach().numpy().T
 
 
 class Objective:

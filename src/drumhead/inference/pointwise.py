@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from drumhead.inference.checks import Values, as_tensor
+
 
 class Pointwise(nn.Module):
     """Applies `module` to each node's values in turn, however many fields and leading axes there are.
@@ -15,8 +17,8 @@ class Pointwise(nn.Module):
         super().__init__()
         self.module, self.stack = module.double(), stack
 
-    def forward(self, *fields: Tensor) -> Tensor:
-        fields = torch.broadcast_tensors(*fields)
+    def forward(self, *values: Values) -> Tensor:
+        fields = torch.broadcast_tensors(*map(as_tensor, values))
         samples = [field.flatten() for field in fields]
         outputs = torch.vmap(self.module)(*([torch.stack(samples, dim=1)] if self.stack else samples))
         return outputs.reshape(*fields[0].shape, -1).squeeze(-1)

@@ -18,7 +18,7 @@ from drumhead.inference.dynamics import Dynamics
 from drumhead.inference.linear import LinearMap, pull_back
 from drumhead.inference.radau import TABLEAU, NewtonMatrix, Step, dense_solver
 
-_DIRECT = 50  # unknowns, up to which one factorization of all stages costs less than iterating
+_DIRECT = 100  # unknowns, up to which one factorization of all stages costs less than iterating
 _ITERATIONS = 30
 
 
@@ -110,7 +110,7 @@ class _Sweeps:
             newton = step.newton or NewtonMatrix(jacobians[1], step.h, self._dynamics.coloring)
             blocks = [jacobian.T for jacobian in jacobians] if transpose else jacobians
             stages = newton.solve(forcing, transpose=transpose)
-            size = previous = _largest(stages) + 1e-300
+            size, previous = _largest(stages), np.array(1e-300)
             for _ in range(_ITERATIONS):
                 if transpose:
                     coupling = _each(blocks, _mix(weights.T, stages))

@@ -33,7 +33,7 @@ class Scalar(nn.Parameter):
         copy.bounds = self.bounds
         return copy
 
-    def __repr__(self, **_: Any) -> str:
+    def __repr__(self, *, tensor_contents: Any = None) -> str:
         return f"Scalar({self.item():.6g}, bounds={self.bounds})"
 
 
