@@ -7,13 +7,13 @@ from collections.abc import Sequence
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from drumhead.experiments.bundle import bundle
 from drumhead.experiments.config import checked, plain_errors, run_of
 from drumhead.experiments.jobs import lasting_imports
 from drumhead.experiments.samples import require_stores
-from drumhead.experiments.settings import results
+from drumhead.experiments.settings import Comparison, Tracking, results
 
 
 def sweep(arguments: Sequence[str]) -> None:
@@ -26,6 +26,22 @@ def sweep(arguments: Sequence[str]) -> None:
 
 
 def _job(config: DictConfig) -> None:
+    (_compare if config.task.name == "approximators" else _train)(config)
+
+
+def _compare(config: DictConfig) -> None:
+    with plain_errors():
+        comparison = Comparison.model_validate(OmegaConf.to_object(config.approximators))
+        tracking = Tracking.model_validate(OmegaConf.to_object(config.tracking))
+    with lasting_imports():
+        from drumhead.experiments.approximators import compare, key_of
+
+    path = results(config.scale.name) / "runs" / f"approximators-{key_of(comparison)}" / "approximators.csv"
+    compare(comparison, path, config.scale.name, tracking)
+    print(path.parent)
+
+
+def _train(config: DictConfig) -> None:
     with plain_errors():
         settings = checked(config)
         run = run_of(settings, HydraConfig.get().overrides.task)

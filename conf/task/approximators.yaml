@@ -1,0 +1,1 @@
+name: approximators # compares the families in conf/approximators/, and needs no stored data

@@ -1,0 +1,11 @@
+rule approximators:
+    """Compare the families of approximators on one inverse problem. Not part of the default target."""
+    output:
+        f"{RESULTS}/tables/approximators.csv",
+    log:
+        f"{RESULTS}/logs/approximators.log",
+    params:
+        comparison=SETTINGS.approximators.model_dump(mode="json"),
+        scale=SETTINGS.scale.name,
+    script:
+        "../scripts/compare_approximators.py"
