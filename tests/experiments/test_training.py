@@ -1,4 +1,5 @@
 import resource
+import signal
 from pathlib import Path
 
 import pytest
@@ -73,6 +74,13 @@ def test_a_checkpoint_serves_only_its_own_settings_and_is_checked(workdir, tiny_
     checkpoint.write_bytes(content)
     with pytest.raises(ValueError, match=r"is damaged.*delete it"):
         train(run, FOLDER.path, OFF)
+
+
+def test_a_terminated_run_does_not_exit_as_a_success(workdir, tiny_run, monkeypatch):
+    monkeypatch.setattr(Learner, "on_train_start", lambda _: signal.raise_signal(signal.SIGTERM))
+    with pytest.raises(SystemExit, match="143"):
+        train(tiny_run("task=eigenfunctions", "training.batch_size=4"), FOLDER.path, OFF)
+    assert not FOLDER.metrics.exists()
 
 
 def test_divergence_is_reported(workdir, tiny_run):

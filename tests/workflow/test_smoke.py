@@ -76,6 +76,16 @@ def test_a_change_reruns_only_what_depends_on_it(smoke, override, relabels):
     assert "train" in rules and ("shard" in rules) == relabels
 
 
+def test_runs_that_a_database_lacks_are_entered_from_their_files(smoke, new_project):
+    project = new_project()
+    skipped = shutil.ignore_patterns("*.ckpt", "mlflow.db", "mlruns", "report.html")
+    shutil.copytree(smoke.folder, project.folder, ignore=skipped, dirs_exist_ok=True)
+    output = project.run("workflow", "--cores", "1", "--config", "scale=smoke")
+    assert planned_rules(output) == {"report", "all"}
+    points = "select name, key, step, value from metrics join runs using (run_uuid) where name like 'eigen%'"
+    assert sorted(project.query(points)) == sorted(smoke.query(points))
+
+
 def test_a_misspelt_key_fails_before_any_job(new_project):
     project = new_project()
     output = project.run("workflow", "--cores", "2", "--config", "scael=smoke", status=2)

@@ -25,6 +25,7 @@ def write_report(
     template = files("drumhead.experiments").joinpath("report.html.j2").read_text(encoding="utf-8")
     page = jinja2.Template(template, autoescape=True).render(
         dataset=dataset,
+        domains=sum(len(shard.indices) for shard in dataset.shards.values()),
         holdout=records[0].run.training.holdout,
         exhibits=[_exhibit(file, caption) for file, caption in exhibits.items()],
         runs=_table(pd.DataFrame(map(_summary, records, runs))),

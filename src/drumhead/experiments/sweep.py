@@ -1,5 +1,6 @@
 """The Hydra application behind `drumhead train`."""
 
+import gc
 import hashlib
 import os
 import sys
@@ -54,3 +55,4 @@ def _train(config: DictConfig) -> None:
     folder = results(settings.scale.name) / "runs" / f"{run.name}-{suffix}"
     train(run, folder, settings.tracking)
     print(folder)
+    gc.collect()  # Lightning's cycles hold the samples, and the next job may share this process

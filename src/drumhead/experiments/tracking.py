@@ -96,6 +96,10 @@ def _database(path: Path) -> str:
     """Made by one process and under another name: MLflow's migrations survive neither a race nor a kill."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
+    if "?" in str(path.resolve()):  # SQLAlchemy would cut the address there, and write to another file
+        raise ValueError(
+            f"MLflow cannot use {path.resolve()}; rename the folder with '?', or set tracking=off"
+        )
     with lock(path):
         if not path.exists():
             with replacing(path) as draft:

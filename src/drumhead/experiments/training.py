@@ -1,6 +1,8 @@
 """Train and score one network. Snakemake's rule and `drumhead train` both call `train`."""
 
 import logging
+import signal
+import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import asdict
@@ -12,10 +14,12 @@ import torch
 from hydra.utils import instantiate
 from pytorch_lightning import LightningDataModule, Trainer
 from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.utilities.exceptions import SIGTERMException
 
 from drumhead.experiments.atomic import lock, replacing
 from drumhead.experiments.batches import SampleModule
 from drumhead.experiments.checkpoints import CheckedIO, EveryEpoch, training_key
+from drumhead.experiments.config import plain_errors
 from drumhead.experiments.evaluation import evaluate
 from drumhead.experiments.figures.examples import plot_examples
 from drumhead.experiments.figures.saving import save_figure
@@ -40,7 +44,8 @@ def train(run: Run, folder: Path, tracking: Tracking) -> pd.DataFrame:
     fitted, held_out = load_samples(run)
     runtime = Runtime.choose(precision=run.training.precision)
     torch.manual_seed(run.training.seed)
-    network = instantiate(run.model, resolution=run.encoding.resolution, outputs=run.task.modes)
+    with plain_errors():
+        network = instantiate(run.model, resolution=run.encoding.resolution, outputs=run.task.modes)
     learner = Learner(network, LOSSES[run.task.name], run.training, runtime)
     key = training_key(run, learner, fitted, held_out)
     record = Record(run=run, key=key, device=runtime.device.type, precision=runtime.precision)
@@ -81,17 +86,20 @@ def fit(learner: Learner, data: LightningDataModule, checkpoint: Path, tracker: 
         log.info("%s: resuming from %s", tracker.name, checkpoint)
     for chatty in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(chatty).setLevel(logging.WARNING)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="pytorch_lightning")
-        Trainer(
-            accelerator=learner.runtime.device.type,
-            devices=1,
-            max_epochs=epochs,
-            callbacks=[EveryEpoch(checkpoint, announce)],
-            # The plain environment, because under SLURM it is Snakemake that starts and restarts jobs.
-            plugins=[CheckedIO(), LightningEnvironment()],
-            logger=False,
-            enable_progress_bar=False,
-            enable_model_summary=False,
-            num_sanity_val_steps=0,
-        ).fit(learner, datamodule=data, ckpt_path=checkpoint if resuming else None)
+    warnings.filterwarnings("ignore", ".*LeafSpec")  # torch's notice to Lightning
+    trainer = Trainer(
+        accelerator=learner.runtime.device.type,
+        devices=1,
+        max_epochs=epochs,
+        callbacks=[EveryEpoch(checkpoint, announce)],
+        # The plain environment, because under SLURM it is Snakemake that starts and restarts jobs.
+        plugins=[CheckedIO(), LightningEnvironment()],
+        logger=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
+        num_sanity_val_steps=0,
+    )
+    try:
+        trainer.fit(learner, datamodule=data, ckpt_path=checkpoint if resuming else None)
+    except SIGTERMException:  # Lightning's would exit with the status of success
+        sys.exit(128 + signal.SIGTERM)
