@@ -9,6 +9,7 @@ defaults:
   - study: paper
   - surrogate: default
   - approximators: default
+  - gallery: default
   - tracking: local
   - _self_
 

@@ -59,7 +59,7 @@ class Shard(Section):
 
 
 class Data(Section):
-    domains: int = Field(ge=20)  # the split repeats every twenty
+    domains: int = Field(ge=20, lt=10**7)  # the split repeats every twenty
     shard_size: PositiveInt
     seed: NonNegativeInt
     modes: PositiveInt
@@ -159,6 +159,15 @@ class Comparison(Section):
         return self
 
 
+class Gallery(Section):
+    """Of the shapes with the least lambda_k."""
+
+    indices: tuple[PositiveInt, ...] = Field(min_length=1)
+    seed: NonNegativeInt
+    tol: float = Field(gt=0, lt=1)
+    best_known: tuple[PositiveFloat, ...]
+
+
 class Tracking(Section):
     """An SQLite file below the working folder, the address of a server, or neither."""
 
@@ -229,6 +238,7 @@ class Settings(Section):
     study: Study
     approximators: Comparison
     surrogate: SurrogateSettings
+    gallery: Gallery
     tracking: Tracking
 
 

@@ -37,32 +37,33 @@ class Expression:
     term: Term
     k: int  # the highest eigenvalue that it names
 
-    def __call__(self, values: Floats) -> float:
+    def __call__(self, values: Floats) -> Any:
         with np.errstate(all="ignore"):
-            return float(self.term(values))
+            return self.term(values)
 
 
 def parse(text: str) -> Expression:
     if len(text) > _LONGEST:
         raise ValueError(f"the objective is longer than the limit of {_LONGEST:,} characters")
+    source = " ".join(text.translate(_TYPOGRAPHY).split())
     try:
-        tree = ast.parse(" ".join(text.translate(_TYPOGRAPHY).split()), mode="eval")
+        tree = ast.parse(source, mode="eval")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise ValueError(f"the objective {text[:80]!r} is not a formula; {_ALLOWED}") from None
     numbers: list[int] = []
-    term = _term(tree.body, numbers, 0)
+    term = _term(source, tree.body, numbers, 0)
     if not numbers:
         raise ValueError(f"the objective {text[:80]!r} names no eigenvalue; {_ALLOWED}")
     return Expression(term, max(numbers))
 
 
-def _term(node: ast.expr, numbers: list[int], depth: int) -> Term:
+def _term(source: str, node: ast.expr, numbers: list[int], depth: int) -> Term:
     """The node as a function of the values. The eigenvalues that it names are added to `numbers`."""
     if depth > _DEEPEST:
         raise ValueError(f"the objective nests more than {_DEEPEST} operations; shorten it")
 
     def applied(function: Callable[..., Any], *operands: ast.expr) -> Term:
-        terms = [_term(operand, numbers, depth + 1) for operand in operands]
+        terms = [_term(source, operand, numbers, depth + 1) for operand in operands]
         return lambda values: function(*[term(values) for term in terms])
 
     match node:
@@ -85,5 +86,5 @@ def _term(node: ast.expr, numbers: list[int], depth: int) -> Term:
             return applied(_FUNCTIONS[name], argument)
         case ast.Call(ast.Name(name), [_, _, *_] as arguments, []) if name in _REDUCTIONS:
             return applied(lambda *each: reduce(_REDUCTIONS[name], each), *arguments)
-    shown = node.id if isinstance(node, ast.Name) else ast.unparse(node)
+    shown = ast.get_source_segment(source, node) or ""
     raise ValueError(f"the objective cannot contain {shown[:80]!r}; {_ALLOWED}")

@@ -44,7 +44,9 @@ def hear(
     start = None if start is None else Domain.of(start)
     size = Size("area", area if area is not None else start.area if start else 1.0)
     misfit = _Misfit(np.log(targets), power)
-    search = Search(Objective(misfit, len(targets), goal=MATCH / 2), size, vertices, progress)
+    search = Search(
+        Objective(misfit, len(targets), goal=MATCH / 2, broadcasts=True), size, vertices, progress
+    )
     found = Request(start, starts, seed, tol, connected).fulfil(
         search, usual_starts=8, rounds=4, stretch=(lambda _: 1.0) if frequencies else misfit.stretch
     )
@@ -63,9 +65,8 @@ class _Misfit:
     logarithms: Floats  # of the targets
     power: int  # of a target, to make it an eigenvalue
 
-    def __call__(self, values: Floats) -> float:
-        gaps = np.log(values) / self.power - self.logarithms
-        return np.tanh((gaps.max() - gaps.min()) / 2)
+    def __call__(self, values: Floats) -> Floats:
+        return np.tanh(np.ptp(np.log(values.T) / self.power - self.logarithms, axis=-1) / 2)
 
     def stretch(self, values: Floats) -> float:
         ratios = values / np.exp(self.logarithms)

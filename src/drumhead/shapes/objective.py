@@ -2,21 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from drumhead.geometry.curve import Floats
 
 MAX_K = 100
-_NUDGE = 1e-7  # relative
+_NUDGE = 1e-9  # relative
+# Steps land exactly on the kinks of a `max`, and differences across a kink are no gradient of either side.
+_SIDESTEP = 1 + 100 * _NUDGE * np.sin(np.arange(MAX_K) ** 2)
 
 
 @dataclass(frozen=True)
 class Objective:
-    function: Callable[[Floats], float]
+    function: Callable[[Floats], Any]
     k: int
     sign: float = 1.0  # -1 to maximise
     goal: float = -np.inf  # with a value this low there is no need to try other starts
+    broadcasts: bool = False  # whether the function also takes (k, n) values, and returns (n,)
 
     def __call__(self, values: Floats) -> float:
         """Infinite where the function is undefined. It gets a copy, which it may change."""
@@ -37,10 +41,15 @@ class Objective:
 
     def gradient(self, values: Floats) -> Floats:
         """By forward differences, which ask nothing of how the function is written."""
-        nudges, here = _NUDGE * values[: self.k], self(values)
-        changes = np.array([self(nudged) - here for nudged in values[: self.k] + np.diag(nudges)])
+        base = values[: self.k] * _SIDESTEP[: self.k]
+        trials = base[:, None] * (1 + _NUDGE * np.eye(self.k, self.k + 1))
+        with np.errstate(all="ignore"):
+            results = (
+                self.sign * self.function(trials) if self.broadcasts else np.array([*map(self, trials.T)])
+            )
+            slopes = (results[:-1] - results[-1]) / (_NUDGE * base)
         gradient = np.zeros(len(values))
-        gradient[: self.k] = np.where(np.isfinite(changes), changes / nudges, 0)
+        gradient[: self.k] = np.where(np.isfinite(slopes), slopes, 0)
         return gradient
 
     def sensitivity(self, values: Floats) -> float:

@@ -13,7 +13,7 @@ from drumhead.geometry import Domain, Shape
 from drumhead.geometry.alignment import alignment
 from drumhead.geometry.curve import Floats
 from drumhead.shapes.descent import Descent
-from drumhead.shapes.expression import parse
+from drumhead.shapes.expression import Expression, parse
 from drumhead.shapes.families import Design
 from drumhead.shapes.objective import MAX_K, Objective
 from drumhead.shapes.result import Optimum
@@ -64,7 +64,8 @@ def optimize(
     else:
         size = Size("area", area if area is not None else start.area if start else 1.0)
     request = Request(start, starts, seed, tol, connected)
-    search = Search(Objective(objective, k, -1.0 if maximize else 1.0), size, vertices, progress)
+    signed = Objective(objective, k, -1.0 if maximize else 1.0, broadcasts=isinstance(objective, Expression))
+    search = Search(signed, size, vertices, progress)
     return request.fulfil(search, usual_starts=48)
 
 
@@ -97,11 +98,11 @@ class Request:
             best = self._best(search, usual_starts, rounds, notices)
         assert best.best
         domain, values = self._placed(best.design.domain, search.size), best.best.values
-        if best.blocked:
+        if best.blocked and not search.satisfied(best):
             notices.append(
                 "the outline is as thin or as long as it may get; the objective may have no optimum"
             )
-        elif not best.finished:
+        elif not (best.finished or search.satisfied(best)):
             notices.append(
                 "the search was still improving when it stopped; go on with this shape as the start"
             )

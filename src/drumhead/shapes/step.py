@@ -40,15 +40,17 @@ def best_step(
     target[-1] = 1
     weights = np.empty((_MAX_PLANES, count, count))
     x, values, vectors, rise = np.zeros(len(hessian)), response.values, np.eye(count), 0.0
-    promised = np.inf
+    heights, promised = np.empty(_MAX_PLANES), np.inf
+    best, best_x, best_rise = None, x, 0.0
     for used in range(1, _MAX_PLANES + 1):
         weights[used - 1] = vectors * (objective.gradient(values) / sensitivity) @ vectors.T
         planes[:-2, used - 1] = slope = whitening @ response.gradient(weights[used - 1])
-        # Where the model is concave, a plane passes above its start. It is lowered, and may then cut nothing.
-        height = -abs(rise - slope @ x)
-        if height + slope @ x + x @ x / 2 < -(1 + _ENOUGH) / 2 * promised:
-            return None
-        planes[-1, used - 1] = 1 + height
+        heights[used - 1] = rise - slope @ x
+        # Where the model is concave, a plane passes above the best point so far. It is put as far below.
+        level = best_rise - best_x @ planes[:-2, :used]
+        planes[-1, :used] = 1 + level - np.abs(heights[:used] - level)
+        if planes[-1, used - 1] - 1 + slope @ x + x @ x / 2 < -(1 + _ENOUGH) / 2 * promised:
+            break  # the new plane cuts next to nothing off
         shares = nnls(planes[:, :used], target, maxiter=20 * _MAX_PLANES)[0]
         shares /= 1 - planes[-1, :used] @ shares
         x = -planes[:-2, :used] @ shares
@@ -56,7 +58,10 @@ def best_step(
         values, vectors = np.linalg.eigh(response.matrix(x @ whitening))
         rise = (objective(values) - here) / sensitivity if values[0] > 0 else np.inf
         if rise == np.inf:
-            return None
-        if -rise - x @ x / 2 >= _ENOUGH * promised or promised < negligible:
-            return Step(x @ whitening, promised, np.tensordot(shares, weights[:used], 1))
-    return None
+            break
+        if (decrease := -rise - x @ x / 2) > (best.decrease if best else 0) or promised < negligible:
+            multipliers = (shares @ weights[:used].reshape(used, -1)).reshape(count, count)
+            best, best_x, best_rise = Step(x @ whitening, decrease, multipliers), x, rise
+        if best and (best.decrease >= _ENOUGH * promised or promised < negligible):
+            return best
+    return best if best and best.decrease > negligible else None

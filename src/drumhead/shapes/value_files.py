@@ -12,7 +12,7 @@ from drumhead.geometry.formats.table import Table, parse_table
 _MAX_BYTES = 1_000_000
 _EIGENVALUES = re.compile(r"eigen ?val|lambda|λ|^values?$", re.IGNORECASE)
 _FREQUENCIES = re.compile(r"freq|hz|pitch", re.IGNORECASE)
-_NUMERAL = re.compile(r"[-+.,]*\d.*|nan|[-+]?inf", re.IGNORECASE)
+_NUMERAL = re.compile(r"[-+.,]*\d.*|\w+\.\d+|nan|[-+]?inf", re.IGNORECASE)  # mistyped ones too
 
 
 def read_values(path: Path, *, frequencies: bool) -> tuple[Floats, bool]:
@@ -20,7 +20,8 @@ def read_values(path: Path, *, frequencies: bool) -> tuple[Floats, bool]:
     if path.stat().st_size > _MAX_BYTES:
         raise ValueError(f"{path}: a file of values may have {_MAX_BYTES:,} bytes at most")
     try:
-        values, heading = _values(parse_table(read_text(path)), frequencies)
+        lines = [line.rstrip(",; \t") for line in read_text(path).splitlines()]
+        values, heading = _values(parse_table("\n".join(lines)), frequencies)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     return values, frequencies or bool(_FREQUENCIES.search(heading))
@@ -31,7 +32,7 @@ def _values(table: Table, frequencies: bool) -> tuple[Floats, str]:
     rows = [index for index, row in enumerate(table.cells) if any(map(_NUMERAL.fullmatch, row))]
     if not rows:
         raise ValueError("the file holds no numbers; give one value a line")
-    first = rows[0]
+    first = rows[0] + (table.cells[rows[0]] == ["", "0"] and len(rows) > 1)  # pandas numbers its columns
     numbers, header = table.numbers[first:], table.cells[first - 1] if first else []
     filled = np.flatnonzero(np.isfinite(numbers).any(axis=0)).tolist() or [0]
     if len(numbers) == 1 and len(filled) > 1 and "index" not in header:
