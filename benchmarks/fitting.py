@@ -52,7 +52,7 @@ def mesh(nodes):
 
 def gradient():
     print("grid        nodes  solve, ms  solve and gradient, ms  ratio")
-    for name, grid, repeats in [("rod", Grid.rod(32), 100), ("L mesh", mesh(4000), 5)]:
+    for name, grid, repeats in [("rod", Grid.rod(32), 100), ("L mesh", mesh(4000), 9)]:
         solve, both = 1e3 * seconds(solve_and_gradient(grid), repeats)
         print(f"{name:10} {grid.shape[0]:6} {solve:10.1f} {both:23.1f} {both / solve:6.2f}")
 

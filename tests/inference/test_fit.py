@@ -130,7 +130,7 @@ def test_pointwise_modules_see_one_sample():
         def forward(self, c, T):
             return torch.stack([c, T]).square().sum()
 
-    c, T = torch.rand(2, 5), torch.rand(5)
+    c, T = torch.rand(2, 5).double(), torch.rand(5).double()
     torch.testing.assert_close(Pointwise(Norm())(c, T), c**2 + T**2)
 
 

@@ -1,13 +1,16 @@
 """Fit unknowns to measurements of anything that is differentiable in them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Literal
 
 import numpy as np
+import torch
 from tqdm import tqdm
 
 from drumhead.fem import SolveError
+from drumhead.fem.solver import _one_thread
 from drumhead.inference.descent import adam, lbfgs
 from drumhead.inference.gauss_newton import LinearModel, gauss_newton, near_minimum
 from drumhead.inference.objective import Objective, Point
@@ -18,6 +21,7 @@ from drumhead.inference.unknowns import Learnable, Unknowns
 
 MOST_FOR_GAUSS_NEWTON = 500  # unknowns, by default
 MOST_FOR_ERRORS = 2_000
+_FEW = 100
 
 Search = Callable[[Point, int, Callable[[Point], None]], bool]
 
@@ -77,7 +81,7 @@ def fit(
         bar.update()
 
     twin = None
-    with tqdm(desc=method, unit=" steps", disable=not progress) as bar:
+    with _threads_for(len(moving)), tqdm(desc=method, unit=" steps", disable=not progress) as bar:
         try:
             converged = searches[method](first, iterations, report)
             if newton and converged:
@@ -88,6 +92,18 @@ def fit(
         best = objective.at(best.vector)
         converged = converged and near_minimum(best, LinearModel(best))
     return _conclude(unknowns, best, history, converged, twin)
+
+
+@contextmanager
+def _threads_for(unknowns: int) -> Iterator[None]:
+    """A small model gains nothing from threads, and those that wait slow the one that works."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1 if unknowns <= _FEW else threads)
+    try:
+        with _one_thread():
+            yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _twin(first: Point, best: Point, iterations: int) -> str | None:

@@ -90,9 +90,13 @@ def _try(point: Point, model: LinearModel, radius: float) -> tuple[Point | None,
         bent = model.bent(radius, trial)
         if np.linalg.norm((bent - step) / scale) < 0.5 * np.linalg.norm(step / scale):
             trial = objective.trial(point.vector + bent)
-    if trial and trial.loss < point.loss and np.isfinite(trial.jacobian).all():
-        return trial, (point.loss - trial.loss) / gain
-    return None, 0.0
+    if not (trial and trial.loss < point.loss):
+        return None, 0.0
+    # A last step, well within the standard errors, leaves the Jacobian as it was.
+    last = gain < 0.1 * point.variance and np.linalg.norm(step / scale) < min(0.003, radius / 2)
+    if last and not point.inherited and abs(point.loss - trial.loss - gain) < 0.1 * gain:
+        trial.inherit(point)
+    return (trial, (point.loss - trial.loss) / gain) if np.isfinite(trial.jacobian).all() else (None, 0.0)
 
 
 def stagnant(losses: list[float], window: int, point: Point) -> bool:

@@ -92,15 +92,10 @@ class _Linearize(torch.autograd.Function):
 class _NoCurvature(torch.autograd.Function):
     """A zero that stands for the derivative's own dependence on the source, so that no Hessian omits it."""
 
-    generate_vmap_rule = True
-
     @staticmethod
-    def forward(source: Tensor) -> Tensor:
+    def forward(ctx: Any, source: Tensor) -> Tensor:
+        ctx.save_for_backward(source)  # so that it counts towards the size of the graph
         return source.new_zeros(())
-
-    @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Tensor], output: Tensor) -> None:
-        ctx.save_for_backward(*inputs)  # so that it counts towards the size of the graph
 
     @staticmethod
     def backward(ctx: Any, cotangent: Tensor) -> Tensor:

@@ -16,7 +16,7 @@ from drumhead.fem.lanczos import lowest_eigenpairs
 from drumhead.fem.modes import Modes as ElementModes
 from drumhead.fem.pencil import Pencil
 from drumhead.fem.problem import spectrum_floor
-from drumhead.fem.solver import check_request
+from drumhead.fem.solver import _one_thread, check_request
 from drumhead.geometry import Domain, Shape
 from drumhead.geometry.curve import Floats, Indices
 from drumhead.inference import checks
@@ -58,6 +58,10 @@ class Membrane:
 
     def solve(self, *, a: Values = 1.0, V: Values = 0.0, rho: Values = 1.0) -> Modes:
         """Each coefficient is a number or its values at `points`. Warns if they vary too fast."""
+        with _one_thread():
+            return self._solve(a, V, rho)
+
+    def _solve(self, a: Values, V: Values, rho: Values) -> Modes:
         coefficients = (
             self._sample("a", a, positive=True),
             self._sample("V", V, positive=False) * self._scale**2,
@@ -83,7 +87,7 @@ class Membrane:
             warnings.warn(
                 "the coefficients vary too fast for this Membrane: its errors are over ten times tol; "
                 "build it with a larger k or a smaller tol",
-                stacklevel=2,
+                stacklevel=3,
             )
         kept = np.count_nonzero(clusters <= clusters[self.k - 1])
         discrete = Discrete(self._forms, pencil, values[:kept], pairs.vectors.T[:kept], clusters[:kept])

@@ -77,11 +77,15 @@ class Objective:
             return None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Point:
     objective: Objective
     vector: Floats
     graphs: list[Tensor]  # each measurement's residuals
+    inherited: bool = False  # whether the Jacobian is that of a point nearby
+
+    def inherit(self, other: "Point") -> None:
+        self.jacobian, self.inherited = other.jacobian, True
 
     @cached_property
     def residuals(self) -> Floats:

@@ -12,6 +12,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from drumhead.fem.solver import _one_thread
 from drumhead.geometry.curve import Floats
 from drumhead.inference.coloring import Matrix
 from drumhead.inference.dynamics import Dynamics
@@ -67,15 +68,18 @@ class _Sweeps:
     def tangent(self, sources: Floats) -> Floats:
         sources = sources.reshape(-1, self._size, sources.shape[1])
         states = [sources[0]]
-        for index, step in enumerate(self._steps):
-            forcing = states[-1] + _mix(step.h * TABLEAU, sources[3 * index + 1 : 3 * index + 4])
-            states.append(self._solve(index, forcing, transpose=False)[2])
+        with _one_thread():
+            for index, step in enumerate(self._steps):
+                forcing = states[-1] + _mix(step.h * TABLEAU, sources[3 * index + 1 : 3 * index + 4])
+                states.append(self._solve(index, forcing, transpose=False)[2])
         return np.concatenate([states[landing] for landing in self._landings])
 
     def adjoint(self, cotangents: Floats) -> Floats:
         columns = cotangents.shape[1]
         sources = np.zeros((3 * len(self._steps) + 1, self._size, columns))
-        if cotangents.any():
+        if not cotangents.any():
+            return sources.reshape(-1, columns)
+        with _one_thread():
             arriving = np.zeros((len(self._steps) + 1, self._size, columns))
             np.add.at(arriving, self._landings, cotangents.reshape(-1, self._size, columns))
             for index, step in reversed(list(enumerate(self._steps))):

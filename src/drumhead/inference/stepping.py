@@ -34,6 +34,7 @@ class Integrator:
         self._allowed = max(1.0, 0.4 * tol**-0.2)
 
     def advance(self, stop: float) -> None:
+        """Take steps until exactly `stop`."""
         span, retried = stop - self.t, self._last is None
         for _ in range(MOST_STEPS):
             # Steps come from a ladder of halvings. Factorizations are then reused, and the steps
@@ -47,7 +48,7 @@ class Integrator:
             retried = step is None or error > 1
             if step is not None and not retried:
                 self._accept(step, end)
-                self._h = max(h * factor, min(self._h, 2 * span)) if factor > 1 else h * 1.001
+                self._h = max(h * factor, self._h) if factor > 1 else 1.001 * h
                 if end == stop:
                     return
             elif step is None and not self._fresh:
