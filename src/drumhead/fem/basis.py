@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
+from numpy.polynomial import legendre
 from numpy.typing import NDArray
 
 from drumhead.geometry.curve import Floats
@@ -48,9 +49,16 @@ def gradients(functions: ShapeFunctions, points: Floats) -> Floats:
 
 
 @cache
-def quadrature(count: int) -> tuple[Floats, Floats]:
-    """count^2 points and their weights: the collapsed Gauss rule, exact to degree 2 count - 2."""
-    nodes, weights = np.polynomial.legendre.leggauss(count)
+def quadrature(count: int, *, to_sides: bool = False) -> tuple[Floats, Floats]:
+    """count^2 points and their weights: the collapsed Gauss rule, exact to degree 2 count - 2.
+
+    `to_sides` gives up two degrees to put the outermost points just inside the sides.
+    """
+    nodes, weights = legendre.leggauss(count)
+    if to_sides:
+        at_end = legendre.legvander(1 - 2e-4, count)[0]
+        nodes = legendre.legroots([0] * (count - 2) + [-at_end[-1], 0, at_end[-3]])
+        weights = np.linalg.solve(legendre.legvander(nodes, count - 1).T, 2 * np.eye(count)[0])
     nodes, weights = (nodes + 1) / 2, weights / 2
     points = np.stack([np.outer(1 - nodes, nodes).ravel(), np.repeat(nodes, count)], axis=1)
     return points, np.outer(weights * (1 - nodes), weights).ravel()

@@ -5,7 +5,7 @@ from functools import partial
 from time import perf_counter
 from typing import Any, TypeVar
 
-from drumhead.fem.solver import solve
+from drumhead.fem.solver import check_request, solve
 from drumhead.geometry import Shape
 from drumhead.spectrum import Spectrum
 
@@ -19,6 +19,7 @@ def solve_many(
     domains: Iterable[Shape], k: int = 10, *, workers: int | None = None, **options: Any
 ) -> list[Spectrum]:
     """`solve` for each domain, with the same options and the same digits; `workers` defaults to all cores."""
+    check_request(k)
     numbered = partial(_solve_numbered, k=k, **options)
     return list(parallel_map(numbered, list(enumerate(domains)), workers=workers))
 
@@ -26,7 +27,7 @@ def solve_many(
 def parallel_map(
     function: Callable[[Item], Result], items: list[Item], *, workers: int | None = None
 ) -> Iterator[Result]:
-    """The results in order, as they come. Worker processes start only once there is enough left to repay them."""
+    """The results in order, as they come. Workers start only if enough is left to repay them."""
     if workers is not None and workers < 1:
         raise ValueError(f"workers must be at least 1, not {workers}")
     remaining, began = iter(items), perf_counter()
@@ -46,5 +47,4 @@ def _solve_numbered(numbered: tuple[int, Shape], **options: Any) -> Spectrum:
     try:
         return solve(domain, **options)
     except ValueError as error:
-        error.add_note(f"while solving domain {index}")
-        raise
+        raise type(error)(f"domain {index}: {error}") from error

@@ -21,7 +21,10 @@ class Coefficients:
 
     @property
     def plain(self) -> bool:
-        return self == Coefficients()
+        return all(
+            np.isscalar(given) and given == plain
+            for given, plain in ((self.a, 1), (self.V, 0), (self.rho, 1))
+        )
 
     def sample(self, points: Floats, scale: float) -> Samples:
         """The values at the caller's (..., 2) points, for a mesh that is `scale` times smaller."""

@@ -38,8 +38,7 @@ def _cut_at_changes(outline: Outline, predicate: Predicate) -> Outline:
             )
         return np.broadcast_to(answers, x.shape)
 
-    lengths = np.linalg.norm(np.diff(outline.curve.controls, axis=1), axis=2).sum(axis=1)
-    counts = 4 + (_SAMPLES * lengths / lengths.sum()).astype(np.intp)
+    counts = 4 + (_SAMPLES * outline.lengths / outline.lengths.sum()).astype(np.intp)
     owners, fractions = subdivide(counts)
     fractions = np.clip(fractions * (counts / (counts - 1))[owners], _CORNER, 1 - _CORNER)
     sampled = holds(owners, fractions)

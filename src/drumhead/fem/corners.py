@@ -6,6 +6,7 @@ from drumhead.fem.mesh import Mesh
 from drumhead.geometry.curve import Floats, Indices
 
 RATIO = 0.2  # between the sizes of successive layers
+MAX_LAYERS = 17  # the tip is then 1e-12 of its element, and coordinates have no digits for more
 _INSET = np.array([1e-6, 1 - 1e-6])  # a Bezier handle of zero length gives no direction at the very end
 
 
@@ -28,6 +29,11 @@ def exponents(mesh: Mesh) -> Floats:
         (np.abs(alphas - np.round(alphas)) < 1e-4) | (alphas > 4), np.inf, alphas
     )
     return result
+
+
+def layers_to_gain(factors: Floats, exponents: Floats) -> Indices:
+    """How many more layers divide the errors at corners by these factors."""
+    return np.ceil(np.log(np.maximum(factors, 1)) / (-2 * exponents * np.log(RATIO))).astype(np.intp)
 
 
 def graded(mesh: Mesh, layers: Indices) -> tuple[Mesh, Indices]:

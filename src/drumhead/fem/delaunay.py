@@ -1,5 +1,7 @@
 """A quality triangulation of an outline's chords, by pythoncdt."""
 
+from dataclasses import replace
+
 import numpy as np
 import pythoncdt as cdt
 from scipy.sparse import coo_array
@@ -9,28 +11,33 @@ from drumhead.fem.mesh import Mesh
 from drumhead.fem.outline import Outline
 from drumhead.geometry.curve import Floats, Indices
 
-_MIN_ANGLE = np.radians(20)
-_TOUCHING = 1e-13  # a vertex this close to a chord lies on it
+_MIN_ANGLE = np.radians(17)
+_DIGITS = 12  # points that agree to this many decimals touch
 
 
-def delaunay(outline: Outline, seeds: Floats, max_area: float) -> Mesh | None:
-    """The mesh, with points added on chords moved onto the curve; None if the chords bound another region."""
-    nodes, starts = np.unique(outline.starts.view(complex)[:, 0], return_inverse=True)
+def delaunay(outline: Outline, seeds: Floats, *, size: float, finest: float, budget: int) -> Mesh | None:
+    """The mesh, with points added on chords moved onto the curve; None if the chords bound another region.
+
+    For the sake of angles, at most `budget` points are added and no edge is cut below `finest`: a cusp or a
+    hairline channel would otherwise take millions.
+    """
+    rounded = np.round(outline.starts.view(complex)[:, 0], _DIGITS)  # where rings touch, they share a node
+    _, nodes, starts = np.unique(rounded, return_index=True, return_inverse=True)
     chords = np.stack([starts, starts[outline.successors]], axis=1)
     triangulation = cdt.Triangulation(
-        cdt.VertexInsertionOrder.AUTO, cdt.IntersectingConstraintEdges.NOT_ALLOWED, _TOUCHING
+        cdt.VertexInsertionOrder.AUTO, cdt.IntersectingConstraintEdges.NOT_ALLOWED, 10.0**-_DIGITS
     )
     try:
-        triangulation.insert_vertices(np.concatenate([nodes.view(float).reshape(-1, 2), seeds]))
+        triangulation.insert_vertices(np.concatenate([outline.starts[nodes], seeds]))
         triangulation.insert_edges(chords.astype(np.uintc))
     except RuntimeError:
         return None
     outside = triangulation.collect_outer_triangles_and_holes()
     criteria = cdt.RefinementCriterion
-    triangulation.refine_triangles(MAX_UNKNOWNS, criteria.LARGEST_AREA, max_area, outside, 1e-9)
-    # The budget keeps a hairline channel from being filled with millions of well-shaped triangles.
-    budget = 5000 + 10 * len(outline)
-    triangulation.refine_triangles(budget, criteria.SMALLEST_ANGLE, _MIN_ANGLE, outside, 1e-9)
+    triangulation.refine_triangles(
+        MAX_UNKNOWNS, criteria.LARGEST_AREA, 3**0.5 / 4 * size**2, outside, size / 8
+    )
+    triangulation.refine_triangles(budget, criteria.SMALLEST_ANGLE, _MIN_ANGLE, outside, finest)
     triangulation.finalize_triangulation(outside)
 
     points = triangulation.vertices_array().view(float).reshape(-1, 2)
@@ -54,6 +61,10 @@ def delaunay(outline: Outline, seeds: Floats, max_area: float) -> Mesh | None:
     if len(rim) > len(outline):
         outline = outline.cut(owners[order], fractions[order])
         points[anchors[outline.curved]] = outline.starts[outline.curved]
+    # Where rings touch, the boundary of each fan passes from one ring to another.
+    leaving = np.empty(len(points), dtype=np.intp)
+    leaving[anchors] = np.arange(len(anchors))
+    outline = replace(outline, successors=leaving[triangles[elements, (sides + 1) % 3][order]])
     return Mesh(points, triangles, outline, anchors)
 
 

@@ -37,9 +37,9 @@ class Element:
         own = self.skeleton - 3
         return np.concatenate([basis.vertex_functions(points), sides[:own], bubbles, sides[own:]])
 
-    def rule(self, *, extra_points: int = 0) -> "Rule":
-        """The quadrature that is exact on straight elements, or one with more points each way."""
-        return _rule(self, self.order + EXTRA_ORDERS + extra_points)
+    def rule(self, *, to_sides: bool = False) -> "Rule":
+        """A quadrature that is exact on straight elements, or a finer one that reaches their sides."""
+        return _rule(self, to_sides)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +80,6 @@ class Rule:
 
 
 @lru_cache(maxsize=8)
-def _rule(element: Element, count: int) -> Rule:
-    points, weights = basis.quadrature(count)
+def _rule(element: Element, to_sides: bool) -> Rule:
+    points, weights = basis.quadrature(element.order + EXTRA_ORDERS + 3 * to_sides, to_sides=to_sides)
     return Rule(points, weights, element.functions(points), basis.gradients(element.functions, points))

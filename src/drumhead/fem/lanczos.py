@@ -3,120 +3,99 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
 
 from drumhead.fem.errors import SolveError
+from drumhead.fem.krylov import Krylov
 from drumhead.fem.pencil import Pencil
-from drumhead.fem.skeleton import Operator
 from drumhead.geometry.curve import Floats
 
 SPARES = 2  # pairs past the last one wanted: its neighbors, which an error estimate needs
-_RESTARTS = 12
+_RESTARTS = 40
 
 
 @dataclass(frozen=True, eq=False)
 class Eigenpairs:
-    """The pairs wanted, then `SPARES` more that need not have converged."""
-
     values: Floats  # ascending
     vectors: Floats  # (unknowns, pairs), orthonormal in the mass
     errors: Floats  # what stopping the iteration leaves in each value, absolute
 
+    def below(self, bar: float) -> "Eigenpairs":
+        count = np.searchsorted(self.values, bar)
+        return Eigenpairs(self.values[:count], self.vectors[:, :count], self.errors[:count])
+
 
 def lowest_eigenpairs(pencil: Pencil, count: int, *, tol: float, floor: float = 0.0) -> Eigenpairs:
-    """The `count` lowest pairs to a relative `tol`; `floor` is any number below the spectrum."""
-    random = np.random.default_rng(0)
-    shift, width = floor, min(max(4, count // 8), count + SPARES)
+    """The `count` lowest pairs to a relative `tol`, then `SPARES` more that need not have converged.
+
+    `floor` is any number below the spectrum. One run nearly always does. Where values crowd together, as in
+    thin walls, the pairs found so far are locked and the shift moves up to the crowd, which spreads it out.
+    """
+    random, size = np.random.default_rng(0), pencil.space.size
+    if size < 2 * count + 20:
+        raise SolveError(
+            f"{size} unknowns are too few for {count} values; use a finer mesh or a higher order"
+        )
+    locked = Eigenpairs(np.zeros(0), np.zeros((size, 0)), np.zeros(0))
+    shift, width, blocks = floor, max(8, count // 16), 10
     for _ in range(_RESTARTS):
-        inverse = pencil.inverse(shift)
-        start = random.random((pencil.space.size, width)) - 0.5
-        pairs, converged = _iterate(pencil, inverse, shift, start, count, tol)
-        lowest, highest = pairs.values[0], pairs.values[count - 1]
-        if converged:
+        wanted = count - len(locked.values)
+        start = random.random((size, min(width, wanted + SPARES))) - 0.5
+        krylov = Krylov(pencil, shift, start, locked.vectors, capacity=3 * wanted + blocks * width)
+        pairs = _iterate(krylov, locked, wanted, tol, floor)
+        allowed = tol * _magnitude(pairs.values[:count], floor)
+        unsettled = np.flatnonzero(pairs.errors[:count] > allowed)
+        highest = pairs.values[count - 1]
+        if not len(unsettled):
             # Ritz values are upper bounds, so a count just under the last one settles all of them.
-            bar = highest - 4 * tol * _magnitude(highest, shift)
-            missing = pencil.count_below(bar) - np.count_nonzero(pairs.values < bar)
+            bar = highest - 4 * allowed[-1]
+            missing = pencil.count_below(bar) - len(pairs.below(bar).values)
             if missing == 0:
                 return pairs
-            # A block finds no more copies of a repeated value than it has columns.
-            width, tol = min(max(2 * width, width + missing), count + SPARES), tol / 2
-        shift = _closer_shift(pencil, shift, lowest, highest)
+            width += min(max(width, missing), count)  # a block finds no more copies than it has columns
+            tol /= 2
+        first = max(unsettled[0] if len(unsettled) else 0, len(locked.values))
+        closer = _closer_shift(pencil, pairs, shift, pairs.values[first], highest)
+        blocks += 10 * (closer == shift)
+        shift, locked = closer, pairs.below(closer)
     raise SolveError(f"the eigensolver could not confirm the lowest {count} values; raise tol or lower k")
 
 
-def _magnitude(values: Floats | float, shift: float) -> Floats:
+def _magnitude(values: Floats, floor: float) -> Floats:
     """What errors are relative to: the value, unless it is a zero."""
-    return np.maximum(np.abs(values), 1e-3 * (values - shift))
+    return np.maximum(np.abs(values), 1e-3 * (values - floor))
 
 
-def _closer_shift(pencil: Pencil, shift: float, lowest: float, highest: float) -> float:
-    """A shift just below the spectrum spreads out the crowded values of thin shapes and deep wells."""
-    margin = max((highest - lowest) / 4, (lowest - shift) / 1000)
-    while lowest - margin > shift:
-        if pencil.count_below(lowest - margin) == 0:
-            return lowest - margin
-        margin *= 4
+def _closer_shift(pencil: Pencil, pairs: Eigenpairs, shift: float, target: float, highest: float) -> float:
+    """A shift a little under the target, below which every value has been found; else the old one."""
+    margin = max((highest - target) / 4, (target - shift) / 100)
+    while (closer := target - margin) > shift + margin:
+        clear = np.abs(pairs.values - closer).min() > margin / 8
+        if clear and pencil.count_below(closer) == len(pairs.below(closer).values):
+            return closer
+        margin *= 2.5
     return shift
 
 
-def _iterate(
-    pencil: Pencil, inverse: Operator, shift: float, start: Floats, count: int, tol: float
-) -> tuple[Eigenpairs, bool]:
-    """Grow a Krylov space of (K - shift M)^-1 M from the columns of `start`; say if the pairs converged."""
-    size, width = start.shape
-    capacity = min(4 * count + 60 + 12 * width, size - width) // width * width
-    basis, weighted = np.empty((2, capacity + width, size))  # the vectors as rows, and M times them
-    projection = np.zeros((capacity + width, capacity))
-    _append(pencil, inverse(pencil.times_mass(start)), basis, weighted, 0)
-    next_check = int(2.2 * count + 4 * width)
-    for used in range(width, capacity + 1, width):
-        block = inverse(np.ascontiguousarray(weighted[used - width : used].T))
-        projection[: used + width, used - width : used] = _append(pencil, block, basis, weighted, used)
-        if used < min(next_check, capacity):
+def _iterate(krylov: Krylov, locked: Eigenpairs, count: int, tol: float, floor: float) -> Eigenpairs:
+    """The locked pairs and the next ones, once `count` of those have converged or the basis is full."""
+    width, next_check = krylov.width, 2.4 * count + 4 * krylov.width
+    while True:
+        krylov.grow()
+        used = krylov.used
+        if used < next_check and not krylov.full:
             continue
-        inverted, ritz = np.linalg.eigh(projection[:used, :used], UPLO="U")
+        inverted, ritz = np.linalg.eigh(krylov.projection[:used, :used], UPLO="U")
         inverted, ritz = inverted[::-1], ritz[:, : -count - SPARES - 1 : -1]
-        residuals = projection[used : used + width, used - width : used] @ ritz[-width:]
+        residuals = krylov.projection[used : used + width, used - width : used] @ ritz[-width:]
         norms, wanted = np.linalg.norm(residuals, axis=0), inverted[: count + SPARES]
-        gaps = wanted - inverted[min(count + SPARES + width, used - 1)]
+        gaps = wanted - inverted[min(count + SPARES + width // 2, used - 1)]
         errors = norms**2 / np.maximum(gaps, norms + 1e-300) / wanted**2
-        values = shift + 1 / wanted
-        excess = (errors / _magnitude(values, shift))[:count].max() / tol
-        if excess <= 1:
+        values = krylov.shift + 1 / wanted
+        excess = (errors / _magnitude(values, floor))[:count].max() / tol
+        if excess <= 1 or krylov.full:
             break
         next_check = used + max(width * np.log10(excess) / 1.5, used / 16)
     # The residual term amounts to one more application of the operator. That clears the vectors of noise in
     # tiny elements, which the mass hardly sees but the error estimate would.
-    vectors = basis[: used + width].T @ np.concatenate([ritz, residuals / wanted])
-    return Eigenpairs(values, vectors / np.hypot(1, norms / wanted), errors), bool(excess <= 1)
-
-
-def _append(pencil: Pencil, block: Floats, basis: Floats, weighted: Floats, used: int) -> Floats:
-    """Orthonormalize the block against the first rows of the basis, add it, and return its coordinates."""
-    width = block.shape[1]
-    coordinates = np.zeros((used + width, width))
-    for first in (max(used - 2 * width, 0), 0):  # the three-term recurrence, then what rounding left
-        overlap = weighted[first:used] @ block
-        block -= basis[first:used].T @ overlap
-        coordinates[first:used] += overlap
-    loads = pencil.times_mass(block)
-    gram = block.T @ loads
-    factor, failed = lapack.dpotrf(gram)
-    pivots = factor.diagonal()
-    if failed or pivots.min() < 1e-4 * pivots.max():
-        return _append_columns(pencil, block, basis, weighted, used) + coordinates
-    mixing = lapack.dtrtri(factor)[0].T
-    np.matmul(mixing, block.T, out=basis[used : used + width])
-    np.matmul(mixing, loads.T, out=weighted[used : used + width])
-    coordinates[used:] = factor
-    return coordinates
-
-
-def _append_columns(pencil: Pencil, block: Floats, basis: Floats, weighted: Floats, used: int) -> Floats:
-    """`_append` for nearly dependent columns, whose Gram matrix has lost its digits."""
-    width = block.shape[1]
-    coordinates = np.zeros((used + width, width))
-    for column in range(width):
-        part = _append(pencil, block[:, [column]], basis, weighted, used + column)
-        coordinates[: len(part), column] = part[:, 0]
-    return coordinates
+    vectors = krylov.combine(np.concatenate([ritz, residuals / wanted]) / np.hypot(1, norms / wanted))
+    return Eigenpairs(np.append(locked.values, values), vectors, np.append(locked.errors, errors))

@@ -1,5 +1,7 @@
 """Meshes whose curved elements are all sound, and their local refinement."""
 
+from dataclasses import replace
+
 import numpy as np
 import shapely
 
@@ -11,31 +13,33 @@ from drumhead.fem.outline import Outline
 from drumhead.geometry.curve import Floats, Indices, cross
 
 _ATTEMPTS = 40  # each halves the pieces at fault, which count as straight once they are tiny
-_MAX_PIECES = 1_000_000
 _MIN_JACOBIAN = 0.3  # of a curved map, relative to the straight one
 _PROBES = np.array([[0, 0], [1, 0], [0, 1], [0.5, 0], [0, 0.5], [0.5, 0.5]])
+_SWEEPS = 2
 _NO_SEEDS = np.zeros((0, 2))
 
 
 def fill(outline: Outline, size: float, seeds: Floats = _NO_SEEDS) -> Mesh:
     """Triangulate an outline of area about 1, with sides up to about `size`, through the `seeds`."""
+    budget, finest = 2000 + 10 * len(outline), min(outline.lengths.min(), size / 10) / 3
     for _ in range(_ATTEMPTS):
-        mesh = delaunay(outline, seeds, max_area=np.sqrt(3) / 4 * size**2)
+        mesh = delaunay(outline, seeds, size=size, finest=finest, budget=budget)
         if mesh is None:
             faults = _crowded_pieces(outline)
             if not len(faults):
                 break
         else:
+            mesh = mesh if len(seeds) else _smoothed(mesh)
             outline, faults = mesh.outline, _distorting_pieces(mesh)
-            corners = mesh.points[mesh.triangles]
-            upright = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) > 0
-            if upright.all() and not len(faults):
+            if not len(faults) and _areas(mesh.points.view(complex)[mesh.triangles, 0]).min() > 0:
                 return mesh
-        if len(outline) > _MAX_PIECES:
+        if len(outline) > 3 * budget + 100 / size:
             break
+        finest = min(finest, outline.lengths[faults].min(initial=1) / 3)
         outline = outline.halved(faults)
+    x, y = outline.to_caller(outline.starts[outline.lengths.argmin()])
     raise SolveError(
-        "the outline cannot be meshed: it all but touches itself; open or close the narrowest gap"
+        f"the outline all but crosses itself near ({x:.6g}, {y:.6g}); open or close the gap there"
     )
 
 
@@ -50,6 +54,28 @@ def refined(mesh: Mesh, elements: Indices, size: float) -> Mesh:
     return fill(
         outline, size, np.concatenate([np.delete(mesh.points, mesh.anchors, axis=0), middles[marked]])
     )
+
+
+def _smoothed(mesh: Mesh) -> Mesh:
+    """Move inner vertices towards their patches' centroids, which spares about one element in seven."""
+    points = mesh.points.view(complex)[:, 0]
+    corners = points[mesh.triangles]
+    before = areas = _areas(corners)
+    for _ in range(_SWEEPS):
+        moments, weights = np.zeros(len(points), dtype=complex), np.abs(areas)
+        np.add.at(moments, mesh.triangles, (weights * corners.sum(axis=1))[:, None])
+        moved = moments / np.bincount(mesh.triangles.ravel(), 3 * weights.repeat(3))
+        moved[mesh.anchors] = points[mesh.anchors]
+        corners = moved[mesh.triangles]
+        areas = _areas(corners)
+    return (
+        replace(mesh, points=moved.view(float).reshape(-1, 2)) if (areas > np.abs(before) / 4).all() else mesh
+    )
+
+
+def _areas(corners: np.ndarray) -> Floats:
+    """Twice the signed areas of triangles with (elements, 3) complex corners."""
+    return ((corners[:, 1] - corners[:, 0]).conj() * (corners[:, 2] - corners[:, 0])).imag
 
 
 def _distorting_pieces(mesh: Mesh) -> Indices:
@@ -67,18 +93,23 @@ def _distorting_pieces(mesh: Mesh) -> Indices:
     tips &= np.bincount(mesh.triangles.ravel()) == 1
     sound[:, :3] |= tips[mesh.ascending[curved]] & (jacobians[:, :3] > -1e-3)
     followed = np.abs(coefficients[..., -6:]).max(axis=(1, 2)) < 1e-6
-    faulty = np.zeros(len(mesh.triangles), dtype=bool)
-    faulty[curved] = ~(sound.all(axis=1) & followed)
-    return outline.curved[faulty[mesh.piece_sides[0][outline.curved]]]
+    longest = np.full(len(mesh.triangles), np.inf)
+    longest[curved[~(sound.all(axis=1) & followed)]] = 0
+    # Halving both sides of a cusp would leave it as it was, only smaller.
+    elements, lengths = mesh.piece_sides[0][outline.curved], outline.lengths[outline.curved]
+    np.maximum.at(longest, elements, lengths)
+    return outline.curved[lengths == longest[elements]]
 
 
 def _crowded_pieces(outline: Outline) -> Indices:
-    """Curved pieces with another piece between them and their chord, or nearly."""
-    pieces = outline.curved
-    chords = shapely.linestrings(np.stack([outline.starts, outline.starts[outline.successors]], axis=1))
-    lenses = shapely.convex_hull(shapely.multipoints(outline.at(pieces, np.linspace(0, 1, 9))))
-    found, others = shapely.STRtree(chords).query(lenses, predicate="intersects")
-    found = pieces[found]
-    apart = (others != found) & (others != outline.successors[found]) & (outline.successors[others] != found)
+    """Curved pieces with another's end between them and their chord: only then can chords cross or swap."""
+    pieces, fractions = outline.curved, np.linspace(0, 1, 17)
+    along = outline.at(pieces, fractions)
+    starts, chords = along[:, :1], outline.chords[pieces, None]
+    heights = cross(chords, along - starts) / (np.vecdot(chords, chords) + 1e-300)
+    widened = along + 0.05 * heights[..., None] * chords[..., ::-1] * [-1, 1]
+    nodes = shapely.STRtree(shapely.points(outline.starts))
+    found, inside = nodes.query(shapely.convex_hull(shapely.multipoints(widened)), "dwithin", 1e-11)
+    from_ends = np.abs(along[found][:, [0, -1]] - outline.starts[inside, None]).max(axis=2).min(axis=1)
     folded = outline.successors[outline.successors[pieces]] == pieces  # a ring of one or two chords is flat
-    return np.union1d(found[apart], pieces[folded])
+    return np.union1d(pieces[found[from_ends > 1e-11]], pieces[folded])

@@ -14,23 +14,30 @@ from drumhead.geometry.curve import Floats
 
 @dataclass(frozen=True, eq=False)
 class Modes:
-    space: Space  # on a mesh whose point x is the caller's origin + scale * x
+    space: Space
     coefficients: Floats  # (elements, functions, k)
-    origin: Floats
-    scale: float
+
+    @property
+    def origin(self) -> Floats:
+        return self.space.mesh.outline.origin
+
+    @property
+    def scale(self) -> float:
+        """A point x of the mesh is the caller's origin + scale * x."""
+        return self.space.mesh.outline.scale
 
     def __call__(self, points: Floats) -> Floats:
         """(k, n) values at (n, 2) points; zero outside the mesh."""
-        values = np.zeros((self.coefficients.shape[2], len(points)))
-        if not len(points):
-            return values
-        element = self.space.element
-        terms = self.coefficients.mT @ _terms(element)
-        for indices, elements, reference in locate(self.space.mesh, (points - self.origin) / self.scale):
-            found = piecewise.evaluate(terms, element.order, elements, reference)
-            for row, entries in zip(values, found, strict=True):  # faster than one two-dimensional scatter
-                row[indices] = entries
-        return values
+        count, element = self.coefficients.shape[2], self.space.element
+        values = np.zeros((len(points), count))  # a row a point, which scatters four times faster
+        if len(points):
+            terms = self.coefficients.mT @ _terms(element)
+            # Rows of x and of y: NumPy broadcasts slowly over an axis of length two.
+            local = np.subtract(points.T, self.origin[:, None], order="C")
+            local /= self.scale
+            for indices, elements, reference in locate(self.space.mesh, local.T):
+                values[indices] = piecewise.evaluate(terms, element.order, elements, reference, order="F").T
+        return values.T
 
 
 @cache

@@ -9,7 +9,7 @@ import numpy as np
 from drumhead.geometry import Curve, Domain
 from drumhead.geometry.curve import Floats, Indices, Mask, subdivide
 
-_MAX_TURN = np.radians(70)  # along one piece
+_MAX_TURN = np.radians(90)  # along one piece
 _SAMPLES = np.linspace(0, 1, 17)
 
 
@@ -22,6 +22,8 @@ class Outline:
     spans: Floats  # (pieces, 2) its first and last parameter there
     successors: Indices  # (pieces,) the piece that starts where it ends
     fixed: Mask  # (pieces,) Dirichlet rather than Neumann
+    origin: Floats  # a point x here is the caller's origin + scale * x
+    scale: float
 
     @classmethod
     def of(cls, domain: Domain) -> Self:
@@ -32,7 +34,9 @@ class Outline:
         successors = segments + 1
         successors[ends - 1] -= lengths
         spans = np.zeros((len(segments), 1)) + np.array([0.0, 1.0])
-        return cls(domain.boundary, segments, spans, successors, np.ones(len(segments), dtype=bool))
+        return cls(
+            domain.boundary, segments, spans, successors, np.ones(len(segments), dtype=bool), np.zeros(2), 1.0
+        )
 
     def __len__(self) -> int:
         return len(self.segments)
@@ -49,6 +53,13 @@ class Outline:
     def chords(self) -> Floats:
         return self.starts[self.successors] - self.starts
 
+    @cached_property
+    def lengths(self) -> Floats:
+        """Roughly: a curve lies between its chord and its control polygon."""
+        controls = np.ascontiguousarray(self.curve.controls).view(complex)[..., 0]
+        lengths = (np.abs(np.diff(controls)).sum(axis=1) + np.abs(controls[:, 3] - controls[:, 0])) / 2
+        return lengths[self.segments] * (self.spans[:, 1] - self.spans[:, 0])
+
     def parameters(self, pieces: Indices, fractions: Floats) -> Floats:
         """(pieces, n) curve parameters at fractions, (pieces, n) or (n,), of the way along the pieces."""
         spans = self.spans[pieces]
@@ -57,9 +68,17 @@ class Outline:
     def at(self, pieces: Indices, fractions: Floats) -> Floats:
         return self.curve.at(self.segments[pieces], self.parameters(pieces, fractions))
 
-    def normalized(self, origin: Floats, scale: float) -> Self:
-        """Subtracting first keeps every digit of a small shape far from the origin."""
-        return replace(self, curve=replace(self.curve, controls=(self.curve.controls - origin) / scale))
+    def normalized(self, area: float) -> Self:
+        """Centered, and shrunk from this area to 1."""
+        controls = self.curve.controls
+        origin, scale = (controls.min(axis=(0, 1)) + controls.max(axis=(0, 1))) / 2, area**0.5
+        # Subtracting first keeps every digit of a small shape far from the origin.
+        return replace(
+            self, curve=replace(self.curve, controls=(controls - origin) / scale), origin=origin, scale=scale
+        )
+
+    def to_caller(self, points: Floats) -> Floats:
+        return self.origin + self.scale * points
 
     def cut(self, owners: Indices, fractions: Floats) -> Self:
         """New pieces that start at these fractions of their owners; both ascend, and each owner has a 0."""
@@ -70,7 +89,9 @@ class Outline:
         spans = self.parameters(owners, fractions[:, None]).repeat(2, axis=1)
         spans[:-1, 1] = spans[1:, 0]
         spans[lasts, 1] = self.spans[:, 1]
-        return type(self)(self.curve, self.segments[owners], spans, successors, self.fixed[owners])
+        return replace(
+            self, segments=self.segments[owners], spans=spans, successors=successors, fixed=self.fixed[owners]
+        )
 
     def halved(self, pieces: Indices) -> Self:
         counts = np.ones(len(self), dtype=np.intp)
@@ -80,7 +101,7 @@ class Outline:
     def resolved(self, size: float) -> Self:
         """Cut into pieces no longer than about `size`, and shorter where the curve turns."""
         if not len(self.curved):
-            return self.cut(*subdivide(np.ceil(np.hypot(*self.chords.T) / size).astype(np.intp)))
+            return self.cut(*subdivide(np.ceil(self.lengths / size).astype(np.intp)))
         steps = np.diff(self.at(np.arange(len(self)), _SAMPLES).view(complex)[..., 0])
         bends = np.abs(np.angle(steps[:, 1:] * steps[:, :-1].conj())) / 2
         turns = np.zeros(steps.shape)

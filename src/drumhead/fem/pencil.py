@@ -24,7 +24,7 @@ class Pencil:
         return self._sum @ local.reshape(-1, vectors.shape[1])
 
     def inverse(self, shift: float) -> Operator:
-        """(K - shift M)^-1 on (unknowns, columns) loads, for a shift below the spectrum."""
+        """(K - shift M)^-1 on (unknowns, columns) loads."""
         _, inner_inverse, extension, blocks = self._condense(shift)
         solve_skeleton = self._skeleton.inverse(blocks)
         count, split = len(blocks), self.space.skeleton

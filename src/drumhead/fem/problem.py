@@ -11,7 +11,7 @@ from drumhead.fem.coefficients import Coefficients
 from drumhead.fem.conditions import Boundary, with_conditions
 from drumhead.fem.element import Rule
 from drumhead.fem.errors import check_size
-from drumhead.fem.estimate import estimate
+from drumhead.fem.estimate import discretization_error, rounding_error
 from drumhead.fem.lanczos import lowest_eigenpairs
 from drumhead.fem.mesh import Mesh
 from drumhead.fem.modes import Modes
@@ -29,26 +29,23 @@ _ITERATION_SHARE = 0.1  # of the tolerance, for the eigensolver
 class Solution:
     values: Floats  # (k,) in the caller's units
     errors: Floats  # (k,) relative
-    shares: Floats  # (elements, k): the part of each error that a finer plan can remove
+    shares: Floats  # (elements, k): where each error lies
+    rounding: Floats  # (k,) the part of each error that no plan can remove
+    waves: Floats  # (elements,) size times the largest wavenumber that the coefficients allow there
     modes: Modes
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    outline: Outline  # the caller's point x is (x - origin) / scale here
-    origin: Floats
-    scale: float
+    outline: Outline
     coefficients: Coefficients
 
     @classmethod
     def pose(cls, domain: Domain, boundary: Boundary, coefficients: Coefficients) -> Self:
-        outline = with_conditions(Outline.of(domain), boundary)
-        controls = domain.boundary.controls.reshape(-1, 2)
-        origin, scale = (controls.min(axis=0) + controls.max(axis=0)) / 2, float(np.sqrt(domain.area))
-        return cls(outline.normalized(origin, scale), origin, scale, coefficients)
+        return cls(with_conditions(Outline.of(domain), boundary).normalized(domain.area), coefficients)
 
     def solve_on(self, plan: Plan, count: int, tol: float) -> Solution:
-        mesh = plan.mesh
+        mesh, scale = plan.mesh, self.outline.scale
         check_size(len(mesh.triangles) * plan.order**2 / 2, count)
         space = Space(mesh, plan.order)
         rule = space.element.rule()
@@ -60,41 +57,52 @@ class Problem:
             pencil, max(count, zeros + 1), tol=_ITERATION_SHARE * tol, floor=spectrum_floor(mesh, samples)
         )
         values, modes = pairs.values, space.local(pairs.vectors)
-        errors, shares = estimate(space, stiffness, mass, values, modes, plan.element_exponents)
-        errors += pairs.errors
-
-        own = slice(space.element.size)
-        squares = np.ones(len(values))
-        if samples is not None:
-            # The estimate takes the integrals as exact, which they are not where a coefficient is rough.
-            finer = space.element.rule(extra_points=3)
-            other_stiffness, other_mass = element_matrices(mesh, finer, self._sample(mesh, finer))
-            defects = _energies(stiffness - other_stiffness, modes) - values * _energies(
-                mass - other_mass, modes
-            )
-            spread = np.abs(defects.sum(axis=0)) + 3 * np.linalg.norm(defects, axis=0)
-            errors += spread
-            shares += spread * np.abs(defects) / (np.abs(defects).sum(axis=0) + 1e-300)
-            mass = element_matrices(mesh, rule)[1]
-            squares = _energies(mass, modes).sum(axis=0)
-
-        # A mode's sign is that of its integral against a weight that shares no symmetry with any shape.
-        weight = np.exp(mesh.points @ [0.83, 0.57] / np.abs(mesh.points).max())[mesh.ascending]
-        signs = np.copysign(1, np.tensordot(weight[:, None] @ mass[:, :3, own], modes, ([0, 2], [0, 1]))[0])
-        modes = modes[..., :count] * (signs / np.sqrt(squares) / self.scale)[:count]
-        values = np.where(np.arange(count) < zeros, 0.0, values[:count])
-        relative = 1 / np.where(np.arange(count) < zeros, np.inf, np.abs(values))
-        return Solution(
-            values / self.scale**2,
-            errors[:count] * relative,
-            shares[:, :count] * relative,
-            Modes(space, modes, self.origin, self.scale),
+        floors = np.zeros(len(modes)) if samples is None else (samples.V / samples.rho).min(axis=1)
+        errors, shares = discretization_error(
+            space, stiffness, mass, values, modes, plan.element_exponents, floors
         )
+        rounding = rounding_error(stiffness, values, modes)
+        errors += 2 * pairs.errors + rounding
+        norms, waves = np.ones(len(values)), np.zeros(len(modes))
+        if samples is not None:
+            spread, places = self._quadrature_error(space, stiffness, mass, values, modes)
+            errors, shares = errors + spread, shares + places
+            squared = ((values[count - 1] * samples.rho - samples.V) / samples.a).max(axis=1)
+            waves = np.sqrt(np.maximum(squared, 0) * np.abs(mesh.determinants))
+            mass = element_matrices(mesh, rule)[1]
+            norms = np.sqrt(_energies(mass, modes).sum(axis=0))
+
+        modes = modes[..., :count] * (_signs(mesh, mass, modes) / norms / scale)[:count]
+        values[:zeros] = 0
+        relative = np.divide(
+            1, np.abs(values), out=np.zeros(len(values)), where=np.arange(len(values)) >= zeros
+        )
+        return Solution(
+            values[:count] / scale**2,
+            (errors * relative)[:count],
+            (shares * relative)[:, :count],
+            (rounding * relative)[:count],
+            waves,
+            Modes(space, modes),
+        )
+
+    def _quadrature_error(
+        self, space: Space, stiffness: Floats, mass: Floats, values: Floats, modes: Floats
+    ) -> tuple[Floats, Floats]:
+        """Like `discretization_error`, for what the rule misses of a rough coefficient."""
+        rule = space.element.rule(to_sides=True)
+        finer_stiffness, finer_mass = element_matrices(space.mesh, rule, self._sample(space.mesh, rule))
+        defects = _energies(stiffness - finer_stiffness, modes) - values * _energies(mass - finer_mass, modes)
+        # Along a jump the defects have either sign, and their sum alone can be small by luck.
+        errors = 3 * np.abs(defects.sum(axis=0)) + 4 * np.linalg.norm(defects, axis=0)
+        return errors, errors * defects**2 / ((defects**2).sum(axis=0) + 1e-300)
 
     def _sample(self, mesh: Mesh, rule: Rule) -> Samples | None:
         if self.coefficients.plain:
             return None
-        return self.coefficients.sample(self.origin + self.scale * mesh.positions(rule.points), self.scale)
+        return self.coefficients.sample(
+            self.outline.to_caller(mesh.positions(rule.points)), self.outline.scale
+        )
 
 
 def spectrum_floor(mesh: Mesh, samples: Samples | None) -> float:
@@ -118,6 +126,13 @@ def _zero_count(mesh: Mesh, samples: Samples | None) -> int:
     if samples is not None:
         held = np.append(held, mesh.triangles[samples.V.any(axis=1), 0])
     return count - len(np.unique(parts[held]))
+
+
+def _signs(mesh: Mesh, mass: Floats, modes: Floats) -> Floats:
+    """The sign of each mode's integral against a weight that shares no symmetry with any shape."""
+    weight = np.exp(mesh.points @ [0.83, 0.57] / np.abs(mesh.points).max())[mesh.ascending]
+    loads = weight[:, None] @ mass[:, :3, : modes.shape[1]]
+    return np.copysign(1, loads.ravel() @ modes.reshape(-1, modes.shape[2]))
 
 
 def _energies(matrices: Floats, modes: Floats) -> Floats:

@@ -26,12 +26,11 @@ class _Skeleton:
 
 class DenseSkeleton(_Skeleton):
     def inverse(self, blocks: Floats) -> Operator:
-        """The inverse of a positive definite matrix."""
-        factor, failed = lapack.dpotrf(self._assemble(blocks), lower=True, overwrite_a=True, clean=False)
-        if failed:
-            raise np.linalg.LinAlgError("the shifted stiffness matrix is not positive definite")
-        root = lapack.dtrtri(np.tril(factor), lower=True, overwrite_c=True)[0]
-        return lambda loads: root.T @ (root @ loads)
+        factor, indefinite = lapack.dpotrf(self._assemble(blocks), lower=True, overwrite_a=True, clean=False)
+        if not indefinite:
+            return lambda loads: lapack.dpotrs(factor, loads, lower=True)[0]
+        factor, pivots, _ = lapack.dgetrf(self._assemble(blocks), overwrite_a=True)
+        return lambda loads: lapack.dgetrs(factor, pivots, loads)[0]
 
     def negative_count(self, blocks: Floats) -> int:
         factor, pivots, _ = lapack.dsytrf(

@@ -9,18 +9,17 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from drumhead.fem import corners
+from drumhead.fem.adaptive import solve_adaptively
 from drumhead.fem.coefficients import Coefficient, Coefficients
 from drumhead.fem.conditions import Boundary
-from drumhead.fem.errors import MAX_COUNT, TOLERANCES, SolveError, check_size
+from drumhead.fem.errors import MAX_COUNT, TOLERANCES, check_size
 from drumhead.fem.mesh import Mesh
 from drumhead.fem.meshing import fill
 from drumhead.fem.outline import Outline
-from drumhead.fem.plan import MAX_ORDER, Plan, first_plan
+from drumhead.fem.plan import MAX_ORDER, Plan
 from drumhead.fem.problem import Problem
 from drumhead.geometry import Domain, Shape
 from drumhead.spectrum import Spectrum
-
-_ROUNDS = 30
 
 
 def solve(
@@ -42,21 +41,8 @@ def solve(
     check_request(k, tol)
     domain = Domain.of(domain)
     with _one_thread():
-        problem = Problem.pose(domain, boundary, Coefficients(a, V, rho))
-        plan = first_plan(problem.outline, k, tol)
-        for _ in range(_ROUNDS):
-            solution = problem.solve_on(plan, k, tol)
-            if solution.errors.max() <= tol:
-                return Spectrum(domain, solution.values, solution.errors, "fem", solution.modes)
-            shares = solution.shares * (solution.errors / (solution.shares.sum(axis=0) + 1e-300))
-            if (solution.errors > np.maximum(tol, 100 * solution.shares.sum(axis=0))).any() and False:
-                break
-            plan = plan.repaired(shares / tol)
-    worst = int(solution.errors.argmax())
-    raise SolveError(
-        f"tol = {tol:g} cannot be met: value {worst + 1}, {solution.values[worst]:.6g}, stays at a relative "
-        f"error of {solution.errors[worst]:.1g}; raise tol"
-    )
+        solution = solve_adaptively(Problem.pose(domain, boundary, Coefficients(a, V, rho)), k, tol)
+    return Spectrum(domain, solution.values, solution.errors, "fem", solution.modes)
 
 
 def solve_uniform(domain: Shape, k: int = 10, *, order: int = 1, size: float = 0.01) -> Spectrum:
@@ -70,7 +56,7 @@ def solve_uniform(domain: Shape, k: int = 10, *, order: int = 1, size: float = 0
     domain = Domain.of(domain)
     with _one_thread():
         problem = Problem.pose(domain, "dirichlet", Coefficients())
-        mesh = _uniform_mesh(problem, size)
+        mesh = _uniform_mesh(problem.outline, size)
         plan = Plan(mesh, size, order, np.zeros(len(mesh.points), dtype=np.intp), corners.exponents(mesh))
         solution = problem.solve_on(plan, k, 1e-7)
     return Spectrum(domain, solution.values, solution.errors, "fem", solution.modes)
@@ -79,10 +65,9 @@ def solve_uniform(domain: Shape, k: int = 10, *, order: int = 1, size: float = 0
 def triangulate(domain: Shape, *, size: float) -> Mesh:
     """A mesh with sides of about `size`, in the caller's coordinates."""
     domain = Domain.of(domain)
-    problem = Problem.pose(domain, "dirichlet", Coefficients())
-    mesh = _uniform_mesh(problem, size)
-    outline: Outline = replace(mesh.outline, curve=domain.boundary)
-    return replace(mesh, points=problem.origin + problem.scale * mesh.points, outline=outline)
+    mesh = _uniform_mesh(Outline.of(domain).normalized(domain.area), size)
+    outline = replace(mesh.outline, curve=domain.boundary, origin=np.zeros(2), scale=1.0)
+    return replace(mesh, points=mesh.outline.to_caller(mesh.points), outline=outline)
 
 
 def check_request(k: int, tol: float = TOLERANCES[1]) -> None:
@@ -92,13 +77,13 @@ def check_request(k: int, tol: float = TOLERANCES[1]) -> None:
         raise ValueError(f"tol must lie between {TOLERANCES[0]:g} and {TOLERANCES[1]:g}, not {tol!r}")
 
 
-def _uniform_mesh(problem: Problem, size: float) -> Mesh:
+def _uniform_mesh(outline: Outline, size: float) -> Mesh:
     if not 0 < size < np.inf:
         raise ValueError(f"size must be a positive length, not {size!r}")
-    size /= problem.scale
+    size /= outline.scale
     check_size(1.2 / size**2, 1)
     # Refinement leaves the mean area at about two thirds of the bound.
-    return fill(problem.outline.resolved(size), 1.24 * size)
+    return fill(outline.resolved(size), 1.24 * size)
 
 
 def _one_thread() -> AbstractContextManager:
