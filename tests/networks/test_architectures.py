@@ -32,6 +32,16 @@ def test_a_convolution_block_is_equation_16():
     assert_close(block(image, image[..., ::2, ::2]), pooled + skip)
 
 
+@pytest.mark.parametrize("overshoot", [-1e4, 1e4])
+def test_eigenvalues_stay_positive_and_trainable_after_a_wild_step(overshoot):
+    network = EigenvalueCNN()
+    torch.nn.init.constant_(network.output.bias, overshoot)
+    value = network(torch.ones(1, 1, 32, 32))
+    value.backward()
+    assert 0 < value < torch.inf
+    assert 0 < network.output.bias.grad < torch.inf
+
+
 def test_without_its_coordinates_the_fno_commutes_with_shifts():
     torch.manual_seed(0)
     network, images = EigenfunctionFNO(16, 2).requires_grad_(False), torch.rand(2, 1, 16, 16)

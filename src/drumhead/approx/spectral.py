@@ -28,7 +28,9 @@ class SpectralConvolution(nn.Module):
     ) -> None:
         super().__init__()
         self.modes = modes
-        weights = torch.randn(2, *modes, channels, channels, generator=generator) / math.sqrt(8 * channels)
+        weights = torch.randn(2, *modes, channels, channels, generator=generator) * (
+            0.1 / math.sqrt(channels)
+        )
         self.real, self.imaginary = (nn.Parameter(part.clone()) for part in weights)
 
     def forward(self, field: Tensor) -> Tensor:

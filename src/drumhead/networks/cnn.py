@@ -10,14 +10,15 @@ from drumhead.networks.image_network import ImageNetwork, OutputLayer
 
 # (channels, kernel size) of each block. The paper gives those at 32 pixels, and only their number at 64.
 BLOCKS = {32: [(64, 7), (128, 5), (256, 3)], 64: [(32, 7), (64, 5), (128, 3), (256, 3)]}
+GAIN = 0.1  # Adam first moves all of a layer's weights at once, which unscaled would overshoot
 TYPICAL_AREA, TYPICAL_PERIMETER = 0.35, 2.7  # of a random domain in the unit square
 
 
 class EigenvalueCNN(ImageNetwork):
     """(batch, 1, d, d) images to the (batch, outputs) lowest eigenvalues of the domains in the unit square.
 
-    The last layer gives the logarithm of each eigenvalue over that of a typical domain, so that training
-    starts at the right size for every index and targets need no scaling.
+    The last layer sets a positive factor on the eigenvalues of a typical domain, so that training starts at
+    the right size for every index and targets need no scaling.
     """
 
     typical: Tensor
@@ -41,8 +42,9 @@ class EigenvalueCNN(ImageNetwork):
         for block in self.blocks:
             images = images[..., ::2, ::2]
             features = block(features, images)
-        features = self.dense(features.permute(0, 2, 3, 1).flatten(1))
-        return self.typical * torch.exp(0.1 * self.output(features))
+        features = self.dense(GAIN * features.permute(0, 2, 3, 1).flatten(1))
+        # A plain exponential can underflow after one long step, and then has no gradient to return by.
+        return self.typical * torch.exp(2 * torch.asinh(GAIN * self.output(features)))
 
 
 class ConvolutionBlock(nn.Module):
@@ -53,6 +55,8 @@ class ConvolutionBlock(nn.Module):
         self.convolution = nn.Conv2d(before, channels, kernel, padding=kernel // 2, bias=False)
         self.normalization = nn.BatchNorm2d(channels)
         self.skip = nn.Linear(1, channels)
+        for parameter in self.skip.parameters():
+            nn.init.uniform_(parameter, -0.1, 0.1)  # the default, up to 1, would drown the convolution
 
     def forward(self, features: Tensor, image: Tensor) -> Tensor:
         # ReLU commutes with the maximum, and after it has a quarter of the pixels to visit.

@@ -9,6 +9,7 @@ from drumhead.networks.image_network import ImageNetwork, OutputLayer
 
 DEPTH = 4
 MODES = (9, 16)  # "16 in both directions": a real field needs only half of them along one axis
+PIXEL_WEIGHT = 4.5  # large, so that from the start the activations bend within a partly covered pixel
 PIECE_VALUES = 2**20  # in one activation of a piece of a batch
 
 
@@ -26,6 +27,7 @@ class EigenfunctionFNO(ImageNetwork):
             raise ValueError(f"resolution must be at least {max(MODES)}, not {resolution}")
         self.piece = max(8, PIECE_VALUES // resolution**3)
         self.lift = nn.Linear(3, resolution)
+        nn.init.uniform_(self.lift.weight[:, 0], -PIXEL_WEIGHT, PIXEL_WEIGHT)
         self.blocks = nn.Sequential(*(FourierBlock(resolution) for _ in range(DEPTH)))
         self.output = OutputLayer(resolution, outputs)
         coordinates = cell_centers((resolution, resolution)).float()
@@ -43,9 +45,10 @@ class FourierBlock(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.spectral = SpectralConvolution(channels, MODES)
-        self.local = nn.Sequential(nn.Linear(channels, channels), nn.GELU(), nn.Linear(channels, channels))
-        for layer in self.local[::2]:
-            nn.init.kaiming_normal_(layer.weight)
+        first, second = nn.Linear(channels, channels), nn.Linear(channels, channels)
+        nn.init.normal_(first.weight, std=(2 / channels) ** 0.5)
+        nn.init.normal_(second.weight, std=(0.5 / channels) ** 0.5)
+        self.local = nn.Sequential(first, nn.GELU(), second)
 
     def forward(self, field: Tensor) -> Tensor:
         return functional.gelu(self.spectral(field) + self.local(field))
