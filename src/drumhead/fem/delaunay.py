@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pythoncdt as cdt
 from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from drumhead.fem.errors import MAX_UNKNOWNS
 from drumhead.fem.mesh import Mesh
@@ -28,8 +29,8 @@ def delaunay(outline: Outline, seeds: Floats, *, size: float, finest: float, bud
         cdt.VertexInsertionOrder.AUTO, cdt.IntersectingConstraintEdges.NOT_ALLOWED, 10.0**-_DIGITS
     )
     try:
-        triangulation.insert_vertices(np.concatenate([outline.starts[nodes], seeds]))
-        triangulation.insert_edges(chords.astype(np.uintc))
+        triangulation.insert_vertices(np.concatenate([outline.starts[nodes], seeds]).data)
+        triangulation.insert_edges(chords.astype(np.uintc).data)
     except RuntimeError:
         return None
     outside = triangulation.collect_outer_triangles_and_holes()
@@ -78,8 +79,6 @@ def _owners(triangulation: cdt.Triangulation, chords: Indices, rim: Indices) -> 
 
 def _one_vertex_a_fan(points: Floats, triangles: Indices, neighbors: Indices) -> tuple[Floats, Indices]:
     """Drop unused vertices and double those where the region pinches, since a point couples nothing."""
-    from scipy.sparse.csgraph import connected_components
-
     elements, sides = np.nonzero(neighbors != cdt.NO_NEIGHBOR)
     across = neighbors[elements, sides]
     same = np.argmax(triangles[across] == triangles[elements, sides, None], axis=1)

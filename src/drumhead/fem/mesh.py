@@ -110,6 +110,6 @@ def _lobatto() -> tuple[Floats, Floats]:
 
     At Gauss-Lobatto nodes the interpolation error integrates to zero, which spares the eigenvalues.
     """
-    inner = (np.polynomial.Legendre.basis(MAP_ORDER).deriv().roots() + 1) / 2
+    inner = (np.polynomial.Legendre.basis(MAP_ORDER).deriv().roots().astype(float) + 1) / 2
     values = map_functions(np.stack([inner, np.zeros_like(inner)], axis=1))[::3]
     return np.concatenate([[0], inner, [1]]), np.linalg.inv(values)

@@ -59,6 +59,6 @@ class Pencil:
         shifted = self.stiffness - shift * self.mass if shift else self.stiffness
         split = self.space.element.skeleton
         inner, coupling = shifted[:, split:, split:], shifted[:, split:, :split]
-        inner_inverse = np.linalg.inv(inner)
+        inner_inverse: np.ndarray = np.linalg.inv(inner)
         extension = inner_inverse @ coupling
         return inner, inner_inverse, extension, shifted[:, :split, :split] - coupling.mT @ extension

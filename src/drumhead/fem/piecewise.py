@@ -14,7 +14,7 @@ from drumhead.geometry.curve import Floats, Indices
 def monomial_fit(degree: int) -> tuple[Floats, Floats]:
     """(n, 2) reference points, and the (n, monomials) matrix from values there to a polynomial's terms."""
     points, _ = basis.quadrature(degree + 2)
-    return points, np.linalg.pinv(_monomials(points.T, degree), rtol=0)
+    return points, np.linalg.pinv(_monomials(points.T, degree), rtol=0).astype(float)
 
 
 def evaluate(

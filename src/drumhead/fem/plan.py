@@ -62,7 +62,7 @@ class Plan:
         needed = max(shares[in_layers].sum(axis=0).max() / (_AIM / 2), 1)
         order = min(self.order + min(int(np.ceil(np.log(needed) / np.log(_GAIN_PER_ORDER))), 2), MAX_ORDER)
         remaining = excess / _GAIN_PER_ORDER ** (order - self.order)
-        at_tips = self.layers[self.base.triangles].any(axis=1)[parents] & ~in_layers
+        at_tips = self.layers[self.base.triangles[parents]].any(axis=1) & ~in_layers
         too_large = too_coarse | ~at_tips & (remaining > np.where(in_layers & (order < MAX_ORDER), 30, 1))
         if not too_large.any():
             return Plan(self.base, self.size, order, layers, self.exponents)

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from drumhead.fem.assembly import Samples, element_matrices
 from drumhead.fem.coefficients import Coefficients
@@ -118,8 +119,6 @@ def _zero_count(mesh: Mesh, samples: Samples | None) -> int:
     """A part with no fixed piece and no potential has a constant mode, of eigenvalue exactly 0."""
     if mesh.outline.fixed.all():
         return 0
-    from scipy.sparse.csgraph import connected_components
-
     links = (mesh.triangles[:, :2].ravel(), mesh.triangles[:, 1:].ravel())
     count, parts = connected_components(coo_array((np.ones(len(links[0])), links), (len(mesh.points),) * 2))
     held = mesh.anchors[mesh.outline.fixed]
@@ -128,9 +127,16 @@ def _zero_count(mesh: Mesh, samples: Samples | None) -> int:
     return count - len(np.unique(parts[held]))
 
 
+def sign_weight(points: Floats) -> Floats:
+    """Modes have a positive integral against this weight, which shares no symmetry with any shape.
+
+    The (n, 2) points span the domain, about the center of its bounding box.
+    """
+    return np.exp(points @ [0.83, 0.57] / np.abs(points).max())
+
+
 def _signs(mesh: Mesh, mass: Floats, modes: Floats) -> Floats:
-    """The sign of each mode's integral against a weight that shares no symmetry with any shape."""
-    weight = np.exp(mesh.points @ [0.83, 0.57] / np.abs(mesh.points).max())[mesh.ascending]
+    weight = sign_weight(mesh.points)[mesh.ascending]
     loads = weight[:, None] @ mass[:, :3, : modes.shape[1]]
     return np.copysign(1, loads.ravel() @ modes.reshape(-1, modes.shape[2]))
 

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 from scipy.sparse import csc_array
+from scipy.sparse.linalg import SuperLU, splu
 
 from drumhead.fem.space import Space
 from drumhead.geometry.curve import Floats
@@ -43,7 +44,7 @@ class DenseSkeleton(_Skeleton):
     def _places(self) -> np.ndarray:
         return (self.numbers[:, :, None] * self.size + self.numbers[:, None]).ravel()
 
-    def _assemble(self, blocks: Floats) -> Floats:
+    def _assemble(self, blocks: Floats) -> np.ndarray:
         return np.bincount(self._places, blocks.ravel(), self.size**2).reshape(self.size, self.size).T
 
 
@@ -55,9 +56,7 @@ class SparseSkeleton(_Skeleton):
         # Pivots stay on the diagonal, so U is D L' and has the inertia of the matrix.
         return int(np.count_nonzero(self._factor(blocks).U.diagonal() < 0))
 
-    def _factor(self, blocks: Floats):  # type: ignore[no-untyped-def]
-        from scipy.sparse.linalg import splu
-
+    def _factor(self, blocks: Floats) -> SuperLU:
         kept = self.free[:, :, None] & self.free[:, None]
         numbers = self.numbers.astype(np.int32)
         rows = np.broadcast_to(numbers[:, :, None], kept.shape)[kept]

@@ -1,12 +1,9 @@
 """Eigenpairs of a planar domain by finite elements."""
 
-from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cache
 from numbers import Integral, Real
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from drumhead.fem import corners
 from drumhead.fem.adaptive import solve_adaptively
@@ -18,6 +15,7 @@ from drumhead.fem.meshing import fill
 from drumhead.fem.outline import Outline
 from drumhead.fem.plan import MAX_ORDER, Plan
 from drumhead.fem.problem import Problem
+from drumhead.fem.threads import one_thread
 from drumhead.geometry import Domain, Shape
 from drumhead.spectrum import Spectrum
 
@@ -40,7 +38,7 @@ def solve(
     """
     check_request(k, tol)
     domain = Domain.of(domain)
-    with _one_thread():
+    with one_thread():
         solution = solve_adaptively(Problem.pose(domain, boundary, Coefficients(a, V, rho)), k, tol)
     return Spectrum(domain, solution.values, solution.errors, "fem", solution.modes)
 
@@ -54,7 +52,7 @@ def solve_uniform(domain: Shape, k: int = 10, *, order: int = 1, size: float = 0
     if order not in range(1, MAX_ORDER + 1):
         raise ValueError(f"order must be a whole number from 1 to {MAX_ORDER}, not {order!r}")
     domain = Domain.of(domain)
-    with _one_thread():
+    with one_thread():
         problem = Problem.pose(domain, "dirichlet", Coefficients())
         mesh = _uniform_mesh(problem.outline, size)
         plan = Plan(mesh, size, order, np.zeros(len(mesh.points), dtype=np.intp), corners.exponents(mesh))
@@ -84,11 +82,3 @@ def _uniform_mesh(outline: Outline, size: float) -> Mesh:
     check_size(1.2 / size**2, 1)
     # Refinement leaves the mean area at about two thirds of the bound.
     return fill(outline.resolved(size), 1.24 * size)
-
-
-def _one_thread() -> AbstractContextManager:
-    """The matrices are too small to gain from threads, and one thread gives the same digits on every run."""
-    return _thread_pools().limit(limits=1, user_api="blas")
-
-
-_thread_pools = cache(ThreadpoolController)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from drumhead.fem.solver import _one_thread
+from drumhead.fem.threads import one_thread
 from drumhead.inference import checks
 from drumhead.inference.checks import Values
 from drumhead.inference.dirichlet import Conditions, Pins
@@ -84,7 +84,7 @@ def _solve(
     knots = np.union1d(dynamics.knots, checks.finite("jumps", jumps).numpy())
 
     record, states, landings = torch.is_grad_enabled(), [], []
-    with torch.no_grad(), np.errstate(all="ignore"), _one_thread():
+    with torch.no_grad(), np.errstate(all="ignore"), one_thread():
         held = dynamics.held(torch.tensor([start], dtype=torch.float64), first[None])[0]
         integrator = Integrator(dynamics, start, held.detach().numpy(), tol=tol, record=record)
         for time in wanted.tolist():

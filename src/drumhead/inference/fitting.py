@@ -10,7 +10,7 @@ import torch
 from tqdm import tqdm
 
 from drumhead.fem import SolveError
-from drumhead.fem.solver import _one_thread
+from drumhead.fem.threads import one_thread
 from drumhead.inference.descent import adam, lbfgs
 from drumhead.inference.gauss_newton import LinearModel, gauss_newton, near_minimum
 from drumhead.inference.objective import Objective, Point
@@ -100,7 +100,7 @@ def _threads_for(unknowns: int) -> Iterator[None]:
     threads = torch.get_num_threads()
     torch.set_num_threads(1 if unknowns <= _FEW else threads)
     try:
-        with _one_thread():
+        with one_thread():
             yield
     finally:
         torch.set_num_threads(threads)

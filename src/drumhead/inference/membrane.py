@@ -16,7 +16,7 @@ from drumhead.fem.lanczos import lowest_eigenpairs
 from drumhead.fem.modes import Modes as ElementModes
 from drumhead.fem.pencil import Pencil
 from drumhead.fem.problem import spectrum_floor
-from drumhead.fem.solver import _one_thread, check_request
+from drumhead.fem.threads import one_thread, check_request
 from drumhead.geometry import Domain, Shape
 from drumhead.geometry.curve import Floats, Indices
 from drumhead.inference import checks
@@ -58,7 +58,7 @@ class Membrane:
 
     def solve(self, *, a: Values = 1.0, V: Values = 0.0, rho: Values = 1.0) -> Modes:
         """Each coefficient is a number or its values at `points`. Warns if they vary too fast."""
-        with _one_thread():
+        with one_thread():
             return self._solve(a, V, rho)
 
     def _solve(self, a: Values, V: Values, rho: Values) -> Modes:

@@ -12,7 +12,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from drumhead.fem.solver import _one_thread
+from drumhead.fem.threads import one_thread
 from drumhead.geometry.curve import Floats
 from drumhead.inference.coloring import Matrix
 from drumhead.inference.dynamics import Dynamics
@@ -68,7 +68,7 @@ class _Sweeps:
     def tangent(self, sources: Floats) -> Floats:
         sources = sources.reshape(-1, self._size, sources.shape[1])
         states = [sources[0]]
-        with _one_thread():
+        with one_thread():
             for index, step in enumerate(self._steps):
                 forcing = states[-1] + _mix(step.h * TABLEAU, sources[3 * index + 1 : 3 * index + 4])
                 states.append(self._solve(index, forcing, transpose=False)[2])
@@ -79,7 +79,7 @@ class _Sweeps:
         sources = np.zeros((3 * len(self._steps) + 1, self._size, columns))
         if not cotangents.any():
             return sources.reshape(-1, columns)
-        with _one_thread():
+        with one_thread():
             arriving = np.zeros((len(self._steps) + 1, self._size, columns))
             np.add.at(arriving, self._landings, cotangents.reshape(-1, self._size, columns))
             for index, step in reversed(list(enumerate(self._steps))):
