@@ -3,7 +3,7 @@
     python benchmarks/data_generation.py growth    # quick's number of domains, then ten times as many
     python benchmarks/data_generation.py memory    # the paper's data, then an epoch of its largest runs
 
-Both work in a temporary folder, where `memory` needs 7 GB.
+Both write 7 GB below results/benchmark, and `memory` reuses the shards that `growth` leaves there.
 """
 
 import argparse
@@ -11,12 +11,12 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 from drumhead.experiments.config import compose
 
+FOLDER = Path("results/benchmark")
 DATA = Path("results/paper/data")
 LARGEST_RUNS = ["eigenfunctions-32+dp+ma-k20", "eigenfunctions-64+dp+ma-k1"]
 
@@ -50,8 +50,11 @@ def growth(cores):
 
 
 def memory(cores):
+    workflow(cores, "", "data")
+    for folder in (min(DATA.glob("*.zarr")), DATA.with_name("runs"), DATA.with_name("checkpoints")):
+        shutil.rmtree(folder, ignore_errors=True)
     *_, peak = workflow(cores, "", "data")
-    print(f"shard job: peak {peak:.2f} GB")
+    print(f"a shard: peak {peak:.2f} GB")
     for run in LARGEST_RUNS:
         _, cpu, peak = workflow(cores, "training.epochs=1", f"results/paper/runs/{run}/metrics.csv")
         print(f"{run}: peak {peak:.2f} GB; {cpu:.0f} s of CPU for a job of one epoch")
@@ -64,6 +67,6 @@ if __name__ == "__main__":
     parser.add_argument("measure", choices=["growth", "memory"])
     parser.add_argument("--cores", type=int, default=2)
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        {"growth": growth, "memory": memory}[arguments.measure](arguments.cores)
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    os.chdir(FOLDER)
+    {"growth": growth, "memory": memory}[arguments.measure](arguments.cores)

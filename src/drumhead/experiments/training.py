@@ -52,8 +52,10 @@ def train(run: Run, folder: Path, tracking: Tracking) -> pd.DataFrame:
     checkpoint = results(run.dataset.scale) / "checkpoints" / f"{run.name}-{key}.ckpt"
 
     with lock(checkpoint), record.tracker(tracking) as tracker:
-        fit(learner, SampleModule(fitted, held_out, run.training, runtime.device), checkpoint, tracker)
-        metrics, examples = evaluate(network.to(runtime.device), held_out, runtime)
+        data = SampleModule(fitted, held_out, run.training, runtime.device)
+        fit(learner, data, checkpoint, tracker)
+        _settle_normalization(network.to(runtime.device), data.fitted[0], runtime)
+        metrics, examples = evaluate(network, held_out, runtime)
         files = RunFolder(folder)
         with replacing(files.weights) as draft:
             save_weights(draft, network, encoding=asdict(run.encoding), errors=metrics.to_dict("list"))
@@ -69,6 +71,12 @@ def train(run: Run, folder: Path, tracking: Tracking) -> pd.DataFrame:
         ", ".join(f"{name} {value:.4g}" for name, value in metrics.iloc[0, :3].items()),
     )
     return metrics
+
+
+def _settle_normalization(network: torch.nn.Module, images: torch.Tensor, runtime: Runtime) -> None:
+    """Take batch statistics from all training images: those of the last few batches bias every prediction."""
+    with runtime.autocast():
+        torch.optim.swa_utils.update_bn(images.tensor_split(1 + len(images) // 100), network)
 
 
 def fit(learner: Learner, data: LightningDataModule, checkpoint: Path, tracker: Tracker) -> None:
