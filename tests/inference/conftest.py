@@ -7,7 +7,7 @@ from scipy.integrate import solve_ivp
 
 
 @pytest.fixture(autouse=True, scope="module")
-def one_thread():
+def _one_thread():
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     yield

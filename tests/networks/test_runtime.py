@@ -51,7 +51,7 @@ def test_bfloat16_gives_float32_outputs_near_the_exact_ones(architecture, resolu
     assert not torch.equal(rounded, rounded.bfloat16().float())
 
 
-def test_each_worker_hasone_thread_and_others_keep_theirs():
+def test_each_worker_has_one_thread_and_others_keep_theirs():
     assert deal(lambda run: (run, torch.get_num_threads()), "abcde") == [("ab", 1), ("cde", 1)]
     with ThreadPoolExecutor() as later:
         assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == 2

@@ -29,8 +29,8 @@ def delaunay(outline: Outline, seeds: Floats, *, size: float, finest: float, bud
         cdt.VertexInsertionOrder.AUTO, cdt.IntersectingConstraintEdges.NOT_ALLOWED, 10.0**-_DIGITS
     )
     try:
-        triangulation.insert_vertices(np.concatenate([outline.starts[nodes], seeds]).data)
-        triangulation.insert_edges(chords.astype(np.uintc).data)
+        triangulation.insert_vertices(np.concatenate([outline.starts[nodes], seeds]))  # type: ignore[call-overload]
+        triangulation.insert_edges(chords.astype(np.uintc))  # type: ignore[call-overload]
     except RuntimeError:
         return None
     outside = triangulation.collect_outer_triangles_and_holes()

@@ -16,7 +16,8 @@ from drumhead.fem.lanczos import lowest_eigenpairs
 from drumhead.fem.modes import Modes as ElementModes
 from drumhead.fem.pencil import Pencil
 from drumhead.fem.problem import spectrum_floor
-from drumhead.fem.threads import one_thread, check_request
+from drumhead.fem.solver import check_request
+from drumhead.fem.threads import one_thread
 from drumhead.geometry import Domain, Shape
 from drumhead.geometry.curve import Floats, Indices
 from drumhead.inference import checks
