@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from drumhead.geometry.curve import Floats
@@ -88,5 +88,5 @@ def _complex_transform(size: int, kept: int) -> tuple[Floats, Floats]:
     return parts / size, parts.T.copy()
 
 
-def _waves(size: int, frequencies: ArrayLike) -> NDArray[np.complex128]:
+def _waves(size: int, frequencies: NDArray[np.integer]) -> NDArray[np.complex128]:
     return np.exp(-2j * np.pi * np.outer(frequencies, np.arange(size)) / size)
