@@ -15,7 +15,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
         ("rod_diffusivity", 0.02, False),
         ("reactor_kinetics", 0.02, False),
         ("inlet_history", 0.03, False),
-        ("membrane_density", 0.05, True),
+        ("membrane_density", 0.03, True),
         ("plate_diffusivity", 0.06, True),
     ],
 )

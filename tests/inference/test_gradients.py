@@ -51,9 +51,11 @@ def test_the_tangent_is_the_transpose_of_the_adjoint(name):
     assert abs(by_columns - by_rows).max() < 1e-6 * abs(by_rows).max()
 
 
-@pytest.mark.parametrize(("module", "name"), [(stepping, "_KEPT_BYTES"), (sensitivity, "_ITERATIONS")])
+@pytest.mark.parametrize(
+    ("module", "name"), [(stepping, "_KEPT_BYTES"), (sensitivity, "_ITERATIONS"), (sensitivity, "_LARGE")]
+)
 @pytest.mark.parametrize("grid", ["rod", "mesh"])
-def test_fallbacks_give_the_same_gradient(monkeypatch, grid, module, name):
+def test_all_routes_give_the_same_gradient(monkeypatch, grid, module, name):
     solve, unknowns = everything_learnable(GRIDS[grid](), 1e-3)
     usual = jacobian(solve().sum()[None], unknowns)
     monkeypatch.setattr(module, name, 0)
@@ -93,6 +95,15 @@ def test_gradients_with_wider_coupling(gradient_gap, term):
         )
 
     assert gradient_gap(solve, [strength]) < 1e-5
+
+
+def test_gradients_of_a_whole_field_closure_on_a_larger_grid(gradient_gap):
+    rod, strength = Grid.rod(120), Scalar(2.0)
+
+    def rate(t, u):
+        return 0.1 * rod.laplacian(u) + strength * u * rod.integral(u)[..., None]
+
+    assert gradient_gap(lambda: evolve(rod, rate, rod.x**2, TIMES, tol=1e-7), [strength]) < 1e-5
 
 
 def test_a_leak_between_rows_is_found_behind_a_zero_coefficient():

@@ -28,13 +28,17 @@ class Coloring:
     def __init__(self, grid: Grid, fields: int) -> None:
         self._grid, self._fields, self._reach = grid, fields, 1
 
+    @property
+    def dense(self) -> bool:
+        return self._reach > _FARTHEST
+
     def order(self) -> Indices:
         """The order that keeps factors sparse. Finding it anew would double each factorization's time."""
         return _pattern(self._grid, self._fields, min(self._reach, _FARTHEST)).order
 
     def jacobians(self, pull: Callable[[Tensor], Tensor]) -> list[Matrix]:
         """`pull` maps (passes, n) cotangents to their (passes, matrices, n) products with the matrices."""
-        while self._reach <= _FARTHEST:
+        while not self.dense:
             pattern = _pattern(self._grid, self._fields, self._reach)
             if matrices := pattern.assemble(pull(pattern.seeds).numpy()):
                 return matrices

@@ -5,6 +5,7 @@ fixed Y therefore change the stages by (I - h A J)^-1 (dy + h A dF). Autograd su
 calls on all stages at once; what is left, forwards or backwards in time, is linear algebra.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +21,7 @@ from drumhead.inference.linear import LinearMap, pull_back
 from drumhead.inference.radau import TABLEAU, NewtonMatrix, Step, dense_solver
 
 _DIRECT = 100  # unknowns, up to which one factorization of all stages costs less than iterating
+_LARGE = 2_000
 _ITERATIONS = 30
 
 
@@ -31,8 +33,13 @@ def differentiable(
         return start.expand(states.shape)
     times = torch.from_numpy(np.concatenate([step.times for step in steps]))
     stages = torch.from_numpy(np.concatenate([step.stages for step in steps]))
-    batches = [batch.requires_grad_() for batch in map(Tensor.detach, stages.split(dynamics.rows_at_once))]
-    rates = [dynamics(*rows) for rows in zip(times.split(dynamics.rows_at_once), batches, strict=True)]
+    # A graph for each step costs more calls, but lets a gradient do without the stages' Jacobians.
+    size = len(start)
+    rows = (
+        3 if size > _LARGE or (size > _DIRECT and dynamics.coloring.dense) else dynamics.rows_at_once // 3 * 3
+    )
+    batches = [batch.requires_grad_() for batch in map(Tensor.detach, stages.split(rows))]
+    rates = [dynamics(*batch) for batch in zip(times.split(rows), batches, strict=True)]
     if not start.requires_grad and not any(map(_has_other_leaves, rates, batches)):
         return states
     sweeps = _Sweeps(dynamics, steps, landings, list(zip(rates, batches, strict=True)), tol)
@@ -108,28 +115,40 @@ class _Sweeps:
 
     def _solve(self, index: int, forcing: Floats, *, transpose: bool) -> Floats:
         """(I - h A J)^-1 on (3, n, columns): Newton's factorization, corrected for each stage's own J."""
-        step, jacobians = self._steps[index], self._jacobians[3 * index : 3 * index + 3]
+        step = self._steps[index]
         weights = step.h * TABLEAU
         if self._size > _DIRECT:
-            newton = step.newton or NewtonMatrix(jacobians[1], step.h, self._dynamics.coloring)
-            blocks = [jacobian.T for jacobian in jacobians] if transpose else jacobians
+            newton = step.newton or NewtonMatrix(
+                self._jacobians[3 * index + 1], step.h, self._dynamics.coloring
+            )
+            times = self._product(index, transpose=transpose, single=forcing.shape[2] == 1)
             stages = newton.solve(forcing, transpose=transpose)
-            size, previous = _largest(stages), np.array(1e-300)
+            allowed, previous = 0.01 * self._tol * _largest(stages) + 1e-299, np.array(1e-300)
             for _ in range(_ITERATIONS):
-                if transpose:
-                    coupling = _each(blocks, _mix(weights.T, stages))
-                else:
-                    coupling = _mix(weights, _each(blocks, stages))
+                coupling = times(_mix(weights.T, stages)) if transpose else _mix(weights, times(stages))
                 correction = newton.solve(forcing + coupling - stages, transpose=transpose)
-                stages = stages + correction
-                change = _largest(correction) + 1e-300
+                stages, change = stages + correction, _largest(correction) + 1e-300
                 # What is left is about the last correction times the rate at which they shrink.
-                if not (
-                    change * np.minimum(2 * change / previous, 1) > 0.01 * self._tol * size + 1e-299
-                ).any():
+                if not (change * (np.minimum(2 * change, previous) / previous) > allowed).any():
                     return stages
                 previous = change
-        return _solve_directly(weights, jacobians, forcing, transpose)
+        return _solve_directly(weights, self._jacobians[3 * index : 3 * index + 3], forcing, transpose)
+
+    def _product(self, index: int, *, transpose: bool, single: bool) -> Callable[[Floats], Floats]:
+        """Multiplies each stage by its J. One gradient needs fewer backward passes than forming J would."""
+        if transpose and single and len(self._graphs) == len(self._steps):
+            rates, stages = self._graphs[index]
+
+            def pull(x: Floats) -> Floats:
+                cotangent = torch.from_numpy(x[..., 0])
+                product = torch.autograd.grad(
+                    rates, stages, cotangent, retain_graph=True, materialize_grads=True
+                )
+                return product[0].numpy()[..., None]
+
+            return pull if rates.requires_grad else np.zeros_like
+        blocks = [J.T if transpose else J for J in self._jacobians[3 * index : 3 * index + 3]]
+        return lambda x: np.stack([block @ stage for block, stage in zip(blocks, x, strict=True)])
 
 
 def _solve_directly(weights: Floats, jacobians: list[Matrix], forcing: Floats, transpose: bool) -> Floats:
@@ -144,10 +163,6 @@ def _solve_directly(weights: Floats, jacobians: list[Matrix], forcing: Floats, t
 
 def _mix(weights: Floats, stages: Floats) -> Floats:
     return (weights @ stages.reshape(3, -1)).reshape(stages.shape)
-
-
-def _each(matrices: list[Matrix], stages: Floats) -> Floats:
-    return np.stack([matrix @ stage for matrix, stage in zip(matrices, stages, strict=True)])
 
 
 def _largest(stages: Floats) -> Floats:

@@ -29,6 +29,7 @@ class Integrator:
         self._jacobian: Matrix | None = None
         self._newton: NewtonMatrix | None = None
         self._fresh = False  # whether the Jacobian was computed at the current state
+        self._contraction = 0.0  # of Newton's method, in the last step
         self._ranges = _Ranges(y.reshape(dynamics.fields, -1), tol)
         # The estimate is of fourth order in h and the true error of sixth, so it may exceed a small tol.
         self._allowed = max(1.0, 0.4 * tol**-0.2)
@@ -99,8 +100,7 @@ class Integrator:
         error = ranges.norm(estimate) / self._allowed
         if not math.isfinite(error) or abs(stages[2]).max() > 1e100:
             return None, math.inf
-        if contraction > 0.03 and not self._fresh:
-            self._jacobian = None
+        self._contraction = contraction
         if error > 1:
             self._ranges.seed(ranges)
         else:
@@ -108,9 +108,12 @@ class Integrator:
         return Step(h, times, self.y, increments, newton), error
 
     def _factorized(self, t: float, h: float) -> NewtonMatrix:
-        if self._jacobian is None:
+        resized = self._newton is None or abs(h / self._newton.h - 1) > 0.02
+        # A new Jacobian is worth having sooner when the factorization must be redone anyway.
+        slow = self._contraction > (0.02 if resized else 0.1)
+        if self._jacobian is None or (slow and not self._fresh):
             self._jacobian, self._newton, self._fresh = self.dynamics.jacobian(t, self.y), None, True
-        if self._newton is None or abs(h / self._newton.h - 1) > 0.02:
+        if self._newton is None or resized:
             self._newton = NewtonMatrix(self._jacobian, h, self.dynamics.coloring)
         return self._newton
 
