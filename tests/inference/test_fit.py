@@ -172,7 +172,9 @@ def test_it_says_when_a_mirror_image_fits_as_well():
 def test_it_says_when_an_unknown_has_no_effect():
     a, unused = Scalar(1.0), Scalar(1.0)
     assert not quiet_fit([a, unused], Measurement(lambda: a * torch.tensor(X), DATA)).determined
-    assert not quiet_fit(unused, Measurement(lambda: torch.tensor(X), DATA)).determined
+    assert "No prediction responds" in str(
+        quiet_fit(a, Measurement(lambda: a.item() * torch.tensor(X), DATA))
+    )
 
 
 def test_it_says_when_the_model_is_wrong():

@@ -1,6 +1,7 @@
 """Each example of diff-soup's "Function approximation" page, and its sibling approximators.
 
-Every test recovers a known function from noisy data that SciPy's BDF made on a grid three times finer.
+Unless a test says otherwise, it recovers a known function from noisy data that SciPy's BDF made on a grid
+three times finer.
 """
 
 import numpy as np

@@ -1,12 +1,10 @@
 """Fit unknowns to measurements of anything that is differentiable in them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal
 
 import numpy as np
-import torch
 from tqdm import tqdm
 
 from drumhead.fem import SolveError
@@ -21,7 +19,6 @@ from drumhead.inference.unknowns import Learnable, Unknowns
 
 MOST_FOR_GAUSS_NEWTON = 500  # unknowns, by default
 MOST_FOR_ERRORS = 2_000
-_FEW = 100
 
 Search = Callable[[Point, int, Callable[[Point], None]], bool]
 
@@ -81,7 +78,7 @@ def fit(
         bar.update()
 
     twin = None
-    with _threads_for(len(moving)), tqdm(desc=method, unit=" steps", disable=not progress) as bar:
+    with one_thread(), tqdm(desc=method, unit=" steps", disable=not progress) as bar:
         try:
             converged = searches[method](first, iterations, report)
             if newton and converged:
@@ -92,18 +89,6 @@ def fit(
         best = objective.at(best.vector)
         converged = converged and near_minimum(best, LinearModel(best))
     return _conclude(unknowns, best, history, converged, twin)
-
-
-@contextmanager
-def _threads_for(unknowns: int) -> Iterator[None]:
-    """A small model gains nothing from threads, and those that wait slow the one that works."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1 if unknowns <= _FEW else threads)
-    try:
-        with one_thread():
-            yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _twin(first: Point, best: Point, iterations: int) -> str | None:

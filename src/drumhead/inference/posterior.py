@@ -44,7 +44,9 @@ class Posterior:
         involved = np.flatnonzero(shares > 0.1 * shares.max())
         names = ", ".join(map(unknowns.label, involved[:6])) + (", ..." if len(involved) > 6 else "")
         remedy = "Measure more, fit fewer unknowns or add a penalty."
-        if (self._singular > floor).all():
+        if not self._point.jacobian.any():
+            remedy = "No prediction responds to them: does predict use them, with torch operations only?"
+        elif (self._singular > floor).all():
             remedy = "The penalty decides them."
         return (
             f"The data do not determine the answer: they fix only {len(unknowns) - len(loose)} of "

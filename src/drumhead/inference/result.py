@@ -47,7 +47,8 @@ class Fit:
 
     def __repr__(self) -> str:
         verdict = "Converged" if self.converged else "Stopped"
-        lines = [f"{verdict} after {len(self.history) - 1} steps, with misfit {self.misfit:.3g}."]
+        steps = len(self.history) - 1
+        lines = [f"{verdict} after {steps} step{'s' * (steps != 1)}, with misfit {self.misfit:.3g}."]
         if len(self._unknowns) <= _LISTED:
             labels = [self._unknowns.label(index) for index in range(len(self._unknowns))]
             for label, value, error in zip(labels, _flat(self.values), _flat(self.errors), strict=True):

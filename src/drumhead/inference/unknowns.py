@@ -33,7 +33,7 @@ class Scalar(nn.Parameter):
         copy.bounds = self.bounds
         return copy
 
-    def __repr__(self, *, tensor_contents: Any = None) -> str:
+    def __repr__(self) -> str:  # type: ignore[override]
         return f"Scalar({self.item():.6g}, bounds={self.bounds})"
 
 
