@@ -14,6 +14,7 @@ from scipy.sparse.linalg import SuperLU, splu
 from torch import Tensor
 
 from drumhead.fem.pencil import Pencil
+from drumhead.fem.problem import sign_weight
 from drumhead.geometry.curve import Floats, Indices
 from drumhead.inference import checks
 from drumhead.inference.checks import Values
@@ -141,8 +142,7 @@ class Modes:
         # Within a cluster, the only change is the one that keeps its modes orthonormal.
         gram = (u * forms.weights * self._rho).flatten(1) @ u.flatten(1).T
         modes = modes - (gram - gram.detach()) * torch.from_numpy(self._together[:count, :count]) @ modes / 2
-        # As in `solve`, the sign is that of an integral against a weight without symmetry.
         positions = forms.space.mesh.positions(forms.rule.points)
-        weight = torch.from_numpy(np.exp(positions @ [0.83, 0.57] / abs(forms.space.mesh.points).max()))
+        weight = torch.from_numpy(sign_weight(positions))
         signs = torch.ones(()).copysign((u * forms.weights * weight).sum(dim=(1, 2)))
         return modes * signs[:, None] / self._scale
