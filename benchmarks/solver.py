@@ -69,7 +69,7 @@ def grid(**options):
 def peers():
     figure = Figure(figsize=(9, 3.8), layout="constrained")
     families = {
-        "polygons": grid(order=[5, 6, 7, 8], levels=[2, 3], graded_above=[180, 110], tol=[3e-3]),
+        "polygons": grid(order=[4, 5, 6, 7], levels=[2, 3], graded_above=[180, 110], tol=[3e-3]),
         "Bezier domains": grid(order=[5, 6, 7, 8], curvature=[0.5, 1, 1.5, 2], tol=[3e-3]),
     }
     for first, (axes, (name, settings)) in enumerate(
@@ -80,7 +80,7 @@ def peers():
         finest = NGSolve(10, 0.2, levels=6, graded_above=90, curvature=3, tol=1e-6)
         agreement = measure(finest, domains[:5], truth[:5], 1)[2]
         print(f"{name}: a very fine NGSolve confirms the truth to {agreement:.0e}")
-        tuned = tune(settings, [0.6, 0.5, 0.42, 0.36, 0.3, 0.25, 0.21, 0.18], domains, truth, 1e-4)
+        tuned = tune(settings, np.geomspace(0.6, 0.13, 15).round(3).tolist(), domains, truth, 1e-4)
         curves = {
             "drumhead": [partial(ours, tol=tol) for tol in (1e-2, 1e-3, 1e-4, 1e-5, 1e-6)],
             "NGSolve": [
@@ -95,7 +95,7 @@ def peers():
             "P1 script": [partial(plain_p1, size=size) for size in (0.04, 0.02, 0.01)],
         }
         points = {
-            label: np.array([measure(method, domains, truth, 2) for method in methods])
+            label: np.array([measure(method, domains, truth) for method in methods])
             for label, methods in curves.items()
         }
         for label, rows in points.items():
@@ -105,6 +105,8 @@ def peers():
             print(f"  {label:10} {milliseconds:6.1f} ms {ratio:5.2f}x  mean {mean:.1e}  worst {worst:.1e}")
         print(f"  {tuned}")
         axes.set(title=f"Twenty values of {COUNT} {name}", xlabel="milliseconds a domain")
+        axes.set_xticks([3, 5, 10, 20, 50, 100], labels=[3, 5, 10, 20, 50, 100])
+        axes.set_xticks([], minor=True)
         axes.grid(alpha=0.3)
     figure.axes[0].set_ylabel("worst relative error")
     figure.axes[0].legend()
@@ -113,8 +115,8 @@ def peers():
 
 def l_shape():
     truth = np.array([L_VALUES])
-    settings = grid(order=[8, 9, 10, 11, 12], levels=[5, 6, 7], tol=[3e-5])
-    tuned = tune(settings, [1.0, 0.6, 0.45, 0.3], [L_SHAPE], truth, 1e-8)
+    settings = grid(order=[6, 7, 8, 9, 10], levels=[5, 6, 7, 8], tol=[3e-5])
+    tuned = tune(settings, [1.0, 0.6, 0.45, 0.37, 0.3, 0.25, 0.2], [L_SHAPE], truth, 1e-8)
     for label, method in {"drumhead": partial(ours, tol=1e-8), str(tuned): tuned}.items():
         milliseconds, _, worst = measure(method, [L_SHAPE], truth, 7)
         print(f"L-shape to 1e-8: {milliseconds:.1f} ms, worst {worst:.1e}: {label}")
@@ -122,7 +124,7 @@ def l_shape():
 
 def scaling():
     script = """
-import resource, sys, time, numpy as np, drumhead
+import re, sys, time, numpy as np, drumhead
 count, k, roughness = int(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3])
 angles = 2 * np.pi * np.arange(count) / count
 radii = 1 + 0.3 * np.cos(3 * angles + 1) + roughness * np.random.default_rng(1).standard_normal(count) / count
@@ -132,7 +134,7 @@ for _ in range(3):
     start = time.perf_counter()
     drumhead.solve(vertices, k)
     times.append(time.perf_counter() - start)
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
 print(f"{1e3 * min(times):.0f} ms, peak {peak:.0f} MB")
 """
     for case in [(7, 20, 0), (7, 200, 0), (1000, 20, 0), (10_000, 20, 0), (1000, 20, 4), (10_000, 20, 4)]:

@@ -1,10 +1,14 @@
 """What must hold on any domain, checked on seeded random ones and on awkward ones."""
 
+import contextlib
+
 import numpy as np
 import pytest
 import shapely
 
-from drumhead import Curve, Domain, solve
+from drumhead import Curve, Domain, ShapeError, solve
+from drumhead.fem.assembly import element_matrices
+from drumhead.fem.element import Element
 from drumhead.geometry.random_domains import random_domain
 
 DOMAINS = [random_domain(index, seed=41) for index in range(8)]
@@ -71,6 +75,34 @@ def test_errors_hold_against_a_far_finer_solve(shape, boundary):
         assert (
             np.abs(spectrum.values - truth) <= np.minimum(1.5 * spectrum.errors + 1e-7, tol) * truth
         ).all()
+
+
+def scribbles(seed, count):
+    """Cubics with random handles, some of no length: hairpins, cusps and corners on tight curves."""
+    random, found = np.random.default_rng(seed), []
+    while len(found) < count:
+        sides = random.integers(2, 7)
+        angles = np.sort(random.uniform(0, 2 * np.pi, sides))
+        starts = np.stack([np.cos(angles), np.sin(angles)], axis=1) * random.uniform(0.4, 1, (sides, 1))
+        ends = np.roll(starts, -1, axis=0)
+        first, last = random.normal(0, 0.3, (2, sides, 2)) * (random.random((2, sides, 1)) > 0.25)
+        with contextlib.suppress(ShapeError):
+            found.append(Domain(Curve.bezier(np.stack([starts, starts + first, ends + last, ends], axis=1))))
+    return found
+
+
+def test_curved_elements_never_fold_so_the_area_is_exact():
+    for domain in scribbles(seed=5, count=40):
+        mesh = solve(domain, 4).modes.space.mesh
+        _, masses = element_matrices(mesh, Element(4).rule())
+        assert masses[:, :3, :3].sum() == pytest.approx(1, abs=1e-7)
+
+
+def test_a_drawn_cusp_whose_sides_cross_a_little():
+    def drop(slip):
+        return Curve.bezier([[(0, 0), (-slip, 1), (1, 2), (0, 2)], [(0, 2), (-1, 2), (slip, 1), (0, 0)]])
+
+    assert solve(drop(2e-3), 3).values == pytest.approx(solve(drop(0), 3).values, rel=5e-3)
 
 
 def test_a_hairline_spike_changes_nothing():

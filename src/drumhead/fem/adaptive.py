@@ -15,6 +15,7 @@ def solve_adaptively(problem: Problem, count: int, tol: float) -> Solution:
     plan = first_plan(problem.outline, count, tol, max_size=0.6 if problem.coefficients.plain else 0.25)
     history: list[tuple[int, float]] = []
     while True:
+        plan = plan.sound()
         solution = problem.solve_on(plan, count, tol)
         worst = int(solution.errors.argmax())
         # A mode can hide in a well that the mesh is too coarse for, where no computed mode shows an error.

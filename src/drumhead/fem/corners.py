@@ -7,23 +7,13 @@ from drumhead.geometry.curve import Floats, Indices
 
 RATIO = 0.2  # between the sizes of successive layers
 MAX_LAYERS = 17  # the tip is then 1e-12 of its element, and coordinates have no digits for more
-_INSET = np.array([1e-6, 1 - 1e-6])  # a Bezier handle of zero length gives no direction at the very end
 
 
 def exponents(mesh: Mesh) -> Floats:
     """For each vertex, the alpha for which modes go as r^alpha there; infinite where they are smooth."""
     outline = mesh.outline
-    following = outline.successors
-    chords = outline.chords.view(complex)[:, 0]
-    turns = np.angle(chords[following] / chords)
-    if len(outline.curved):
-        # Adding to the turn between chords tells a cusp of angle 0 from one of angle 2 pi.
-        parameters = outline.parameters(np.arange(len(outline)), _INSET)
-        tangents = outline.curve.velocity(outline.segments, parameters).view(complex)[..., 0]
-        leaving, arriving = np.angle(tangents / chords[:, None]).T
-        turns += leaving[following] - arriving
-    half_waves = np.where(outline.fixed == outline.fixed[following], 1, 0.5)
-    alphas = half_waves * np.pi / np.maximum(np.pi - turns, 1e-3)
+    half_waves = np.where(outline.fixed == outline.fixed[outline.successors], 1, 0.5)
+    alphas = half_waves * np.pi / np.maximum(np.pi - outline.turns, 1e-3)
     result = np.full(len(mesh.points), np.inf)
     result[mesh.piece_ends] = np.where(
         (np.abs(alphas - np.round(alphas)) < 1e-4) | (alphas > 4), np.inf, alphas

@@ -24,7 +24,7 @@ def first_plan(outline: Outline, count: int, tol: float, *, max_size: float) -> 
     wavenumbers = (rim + np.sqrt(rim**2 + 16 * np.pi * np.array([1, count + 2]))) / 2
     order, size = _order_and_size(outline, count, tol, wavenumbers[1])
     size = min(size, max_size)
-    base = fill(outline.resolved(size), size)
+    base = fill(outline.resolved(size, turn=np.pi / 2 * min(tol / 1e-4, 1) ** 0.07), size)
     exponents = corners.exponents(base)
     return Plan(base, size, order, _layers(base, exponents, order, tol, wavenumbers), exponents)
 
@@ -44,7 +44,7 @@ def _order_and_size(outline: Outline, count: int, tol: float, wavenumber: float)
         outline.lengths * outline.lengths[following]
     )
     lowest += bool(kinks.sum() > tol * lowest**4 / 5)
-    orders = np.arange(lowest, min(int(digits + 2.5) + count // 200, MAX_ORDER) + 1)
+    orders = np.arange(lowest, min(int(0.85 * digits + 3.1) + count // 200, MAX_ORDER) + 1)
     sizes = waves_per_element(orders, tol) / wavenumber
     unknowns = (3.5 / sizes**2 + 3 * max(len(outline) - _FREE_PIECES, 0)) * orders**2 / 2
     best = np.argmin(unknowns) if len(outline) > _FREE_PIECES else -1
@@ -58,8 +58,13 @@ def _layers(mesh: Mesh, exponents: Floats, order: int, tol: float, wavenumbers: 
     if len(singular):
         sizes = np.zeros(len(mesh.points))
         np.maximum.at(sizes, mesh.triangles, np.sqrt(np.abs(mesh.determinants))[:, None])
+        # Where the sides are short, the corner is a detail of a wall along which the mode is about linear.
+        outline, sides = mesh.outline, np.zeros(len(mesh.points))
+        lengths = np.bincount(outline.segments, outline.lengths)[outline.segments]
+        sides[mesh.piece_ends] = np.maximum(lengths, lengths[outline.successors])
         alphas = exponents[singular, None]
         energies = (sizes[singular, None] * wavenumbers / order**2) ** (2 * alphas) / wavenumbers**2
+        energies *= np.minimum(sides[singular, None] * wavenumbers, 1) ** np.maximum(2 - 2 * alphas, 0)
         errors = 1.6 * alphas**-1.5 * np.sin(np.pi * alphas) ** 2 * energies.max(axis=1, keepdims=True)
         layers[singular] = corners.layers_to_gain(excess_over_fair_share(errors / tol), alphas[:, 0])
     return np.minimum(layers, corners.MAX_LAYERS)

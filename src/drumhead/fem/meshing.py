@@ -1,7 +1,5 @@
 """Meshes whose curved elements are all sound, and their local refinement."""
 
-from dataclasses import replace
-
 import numpy as np
 import shapely
 
@@ -10,12 +8,10 @@ from drumhead.fem.delaunay import delaunay
 from drumhead.fem.errors import SolveError
 from drumhead.fem.mesh import Mesh
 from drumhead.fem.outline import Outline
+from drumhead.fem.quality import distorted, inverted, smoothed, without_flat_ears
 from drumhead.geometry.curve import Floats, Indices, cross
 
 _ATTEMPTS = 40  # each halves the pieces at fault, which count as straight once they are tiny
-_MIN_JACOBIAN = 0.3  # of a curved map, relative to the straight one
-_PROBES = np.array([[0, 0], [1, 0], [0, 1], [0.5, 0], [0, 0.5], [0.5, 0.5]])
-_SWEEPS = 2
 _NO_SEEDS = np.zeros((0, 2))
 
 
@@ -29,16 +25,22 @@ def fill(outline: Outline, size: float, seeds: Floats = _NO_SEEDS) -> Mesh:
             if not len(faults):
                 break
         else:
-            mesh = mesh if len(seeds) else _smoothed(mesh)
+            mesh = without_flat_ears(mesh)
+            mesh = mesh if len(seeds) else smoothed(mesh)
             outline, faults = mesh.outline, _distorting_pieces(mesh)
-            if not len(faults) and _areas(mesh.points.view(complex)[mesh.triangles, 0]).min() > 0:
+            if not len(faults) and not inverted(mesh).any():
                 return mesh
         if len(outline) > 3 * budget + 100 / size:
             break
         finest = min(finest, outline.lengths[faults].min(initial=1) / 3)
         outline = outline.halved(faults)
+    raise unmeshable(outline)
+
+
+def unmeshable(outline: Outline) -> SolveError:
+    """Failed attempts leave the shortest piece where the trouble is."""
     x, y = outline.to_caller(outline.starts[outline.lengths.argmin()])
-    raise SolveError(
+    return SolveError(
         f"the outline all but crosses itself near ({x:.6g}, {y:.6g}); open or close the gap there"
     )
 
@@ -51,51 +53,17 @@ def refined(mesh: Mesh, elements: Indices, size: float) -> Mesh:
     marked[mesh.piece_edges] = False
     middles = np.empty((mesh.edge_count, 2))
     middles[mesh.sides] = mesh.points[mesh.ascending[:, basis.SIDES]].mean(axis=2)
-    return fill(
-        outline, size, np.concatenate([np.delete(mesh.points, mesh.anchors, axis=0), middles[marked]])
-    )
-
-
-def _smoothed(mesh: Mesh) -> Mesh:
-    """Move inner vertices towards their patches' centroids, which spares about one element in seven."""
-    points = mesh.points.view(complex)[:, 0]
-    corners = points[mesh.triangles]
-    before = areas = _areas(corners)
-    for _ in range(_SWEEPS):
-        moments, weights = np.zeros(len(points), dtype=complex), np.abs(areas)
-        np.add.at(moments, mesh.triangles, (weights * corners.sum(axis=1))[:, None])
-        moved = moments / np.bincount(mesh.triangles.ravel(), 3 * weights.repeat(3))
-        moved[mesh.anchors] = points[mesh.anchors]
-        corners = moved[mesh.triangles]
-        areas = _areas(corners)
-    return (
-        replace(mesh, points=moved.view(float).reshape(-1, 2)) if (areas > np.abs(before) / 4).all() else mesh
-    )
-
-
-def _areas(corners: np.ndarray) -> Floats:
-    """Twice the signed areas of triangles with (elements, 3) complex corners."""
-    return ((corners[:, 1] - corners[:, 0]).conj() * (corners[:, 2] - corners[:, 0])).imag
+    inner = np.delete(mesh.points, mesh.anchors, axis=0)
+    return fill(outline, size, np.concatenate([inner, middles[marked]]))
 
 
 def _distorting_pieces(mesh: Mesh) -> Indices:
-    """Curved pieces that fold their element, or nearly, or that its map cannot follow."""
-    curved, coefficients = mesh.bulges
-    if not len(curved):
-        return curved
-    (ax, ay), (bx, by) = mesh.curved_frames(_PROBES).transpose(0, 2, 1, 3)
-    jacobians = (ax * by - ay * bx) / mesh.determinants[curved, None]
-    sound = jacobians > _MIN_JACOBIAN
-    # A cusp makes the Jacobian vanish at its tip however fine the mesh, and harmlessly.
+    """The longest curved side of each distorted element: halving both of a cusp only shrinks it."""
     outline = mesh.outline
-    tips = np.zeros(len(mesh.points), dtype=bool)
-    tips[mesh.piece_ends] = np.vecdot(outline.chords, outline.chords[outline.successors]) < 0
-    tips &= np.bincount(mesh.triangles.ravel()) == 1
-    sound[:, :3] |= tips[mesh.ascending[curved]] & (jacobians[:, :3] > -1e-3)
-    followed = np.abs(coefficients[..., -6:]).max(axis=(1, 2)) < 1e-6
+    if not len(outline.curved):
+        return outline.curved
     longest = np.full(len(mesh.triangles), np.inf)
-    longest[curved[~(sound.all(axis=1) & followed)]] = 0
-    # Halving both sides of a cusp would leave it as it was, only smaller.
+    longest[distorted(mesh)] = 0
     elements, lengths = mesh.piece_sides[0][outline.curved], outline.lengths[outline.curved]
     np.maximum.at(longest, elements, lengths)
     return outline.curved[lengths == longest[elements]]

@@ -9,7 +9,7 @@ import numpy as np
 from drumhead.geometry import Curve, Domain
 from drumhead.geometry.curve import Floats, Indices, Mask, subdivide
 
-_MAX_TURN = np.radians(90)  # along one piece
+_INSET = np.array([1e-6, 1 - 1e-6])  # a Bezier handle of zero length gives no direction at the very end
 _SAMPLES = np.linspace(0, 1, 17)
 
 
@@ -60,6 +60,19 @@ class Outline:
         lengths = (np.abs(np.diff(controls)).sum(axis=1) + np.abs(controls[:, 3] - controls[:, 0])) / 2
         return lengths[self.segments] * (self.spans[:, 1] - self.spans[:, 0])
 
+    @cached_property
+    def turns(self) -> Floats:
+        """The angle by which the boundary turns left where each piece ends."""
+        chords = self.chords.view(complex)[:, 0]
+        turns = np.angle(chords[self.successors] / chords)
+        if len(self.curved):
+            # Adding to the turn between chords tells a cusp that points out from one that points in.
+            parameters = self.parameters(np.arange(len(self)), _INSET)
+            tangents = self.curve.velocity(self.segments, parameters).view(complex)[..., 0]
+            leaving, arriving = np.angle(tangents / chords[:, None]).T
+            turns += leaving[self.successors] - arriving
+        return turns
+
     def parameters(self, pieces: Indices, fractions: Floats) -> Floats:
         """(pieces, n) curve parameters at fractions, (pieces, n) or (n,), of the way along the pieces."""
         spans = self.spans[pieces]
@@ -98,8 +111,8 @@ class Outline:
         counts[pieces] = 2
         return self.cut(*subdivide(counts))
 
-    def resolved(self, size: float) -> Self:
-        """Cut into pieces no longer than about `size`, and shorter where the curve turns."""
+    def resolved(self, size: float, turn: float = np.pi / 2) -> Self:
+        """Cut into pieces that are no longer than about `size`, and turn by no more than about `turn`."""
         if not len(self.curved):
             return self.cut(*subdivide(np.ceil(self.lengths / size).astype(np.intp)))
         steps = np.diff(self.at(np.arange(len(self)), _SAMPLES).view(complex)[..., 0])
@@ -107,7 +120,7 @@ class Outline:
         turns = np.zeros(steps.shape)
         turns[:, 1:] += bends
         turns[:, :-1] += bends
-        effort = np.hypot(np.abs(steps) / size, turns / _MAX_TURN)
+        effort = np.hypot(np.abs(steps) / size, turns / turn)
         totals = effort.sum(axis=1)
         owners, shares = subdivide(np.ceil(totals).astype(np.intp))
         # Each piece gets an equal share of its owner's effort; one interpolation serves all owners.

@@ -1,6 +1,6 @@
 """A discretization, and its repair where the error estimate asks for one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,11 +8,13 @@ import numpy as np
 from drumhead.fem import corners
 from drumhead.fem.errors import SolveError
 from drumhead.fem.mesh import Mesh
-from drumhead.fem.meshing import refined
+from drumhead.fem.meshing import refined, unmeshable
 from drumhead.fem.outline import Outline
+from drumhead.fem.quality import distorted, inverted
 from drumhead.geometry.curve import Floats, Indices, Mask
 
 MAX_ORDER = 12
+_ATTEMPTS = 20
 _AIM = 0.6  # of the tolerance, for the error that a plan should leave
 _GAIN_PER_ORDER = 5.0
 
@@ -59,19 +61,36 @@ class Plan:
             raise SolveError("a corner is too singular for this tolerance in double precision; raise tol")
 
         in_layers = np.arange(len(parents)) >= len(self.base.triangles)
-        needed = max(shares[in_layers].sum(axis=0).max() / (_AIM / 2), 1)
-        order = min(self.order + min(int(np.ceil(np.log(needed) / np.log(_GAIN_PER_ORDER))), 2), MAX_ORDER)
+        in_all_layers = shares[in_layers].sum(axis=0).max()
+        order = min(
+            self.order + int(in_all_layers > _AIM / 2) + int(in_all_layers > _AIM * _GAIN_PER_ORDER),
+            MAX_ORDER,
+        )
         remaining = excess / _GAIN_PER_ORDER ** (order - self.order)
         at_tips = self.layers[self.base.triangles[parents]].any(axis=1) & ~in_layers
         too_large = too_coarse | ~at_tips & (remaining > np.where(in_layers & (order < MAX_ORDER), 30, 1))
-        if not too_large.any():
-            return Plan(self.base, self.size, order, layers, self.exponents)
+        plan = replace(self, order=order, layers=layers)
+        return plan._refined(parents[too_large]) if too_large.any() else plan
 
-        base = refined(self.base, parents[too_large], self.size)
-        carried = np.zeros(len(base.points), dtype=np.intp)
+    def sound(self) -> "Plan":
+        """The plan, refined wherever cutting layers out of a curved element has distorted it."""
+        plan = self
+        for _ in range(_ATTEMPTS):
+            if not len(plan.base.outline.curved) or not plan.layers.any():
+                return plan
+            mesh, parents = plan._graded
+            faults = np.union1d(distorted(mesh), np.flatnonzero(inverted(mesh)))
+            if not len(faults):
+                return plan
+            plan = plan._refined(parents[faults])
+        raise unmeshable(plan.base.outline)
+
+    def _refined(self, elements: Indices) -> "Plan":
+        base = refined(self.base, elements, self.size)
+        layers = np.zeros(len(base.points), dtype=np.intp)
         same = np.searchsorted(_progress(base.outline), _progress(self.base.outline))
-        carried[base.anchors[same]] = layers[self.base.anchors]
-        return Plan(base, self.size, order, carried, corners.exponents(base))
+        layers[base.anchors[same]] = self.layers[self.base.anchors]
+        return Plan(base, self.size, self.order, layers, corners.exponents(base))
 
 
 def excess_over_fair_share(errors: Floats) -> Floats:

@@ -13,7 +13,7 @@ from drumhead.geometry.curve import Floats
 
 Operator = Callable[[Floats], Floats]
 
-_DENSE_LIMIT = 480  # unknowns; below it LAPACK's extra arithmetic costs less than SuperLU's bookkeeping
+_DENSE_LIMIT = 400  # unknowns; below it LAPACK's extra arithmetic costs less than SuperLU's bookkeeping
 
 
 class _Skeleton:
