@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from drumhead.experiments.examples import SHOWN, Examples
 from drumhead.experiments.losses import matched
-from drumhead.experiments.metrics import eigenfunction_metrics, eigenvalue_metrics
+from drumhead.experiments.metrics import PIECE, eigenfunction_metrics, eigenvalue_metrics
 from drumhead.experiments.samples import Samples
 from drumhead.networks import Runtime
 
@@ -18,7 +18,9 @@ def evaluate(network: nn.Module, samples: Samples, runtime: Runtime) -> tuple[pd
     The last column describes the targets: `std` of each eigenvalue, or `gradient` of each eigenfunction.
     """
     images, true, *masks = map(torch.from_numpy, samples.arrays)
-    predicted = runtime.predict(network, images)
+    predicted = torch.empty_like(true)  # filled in place, since twenty modes of a test set are large
+    for outputs, inputs in zip(predicted.split(PIECE), images.split(PIECE), strict=True):
+        outputs[:] = runtime.predict(network, inputs)
     shown = torch.arange(min(SHOWN, len(images)))
     if masks:
         metrics = eigenfunction_metrics(predicted, true, *masks) | {"gradient": gradient_norms(true, *masks)}

@@ -116,8 +116,7 @@ def _experiment(client: "MlflowClient", name: str) -> str:
 
     if client.get_experiment_by_name(name) is None:
         try:
-            # Without the tag, the UI opens on its pages for language models.
-            client.create_experiment(name, tags={"mlflow.experimentKind": "custom_model_development"})
+            client.create_experiment(name)
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":  # a job on another machine was first
                 raise
