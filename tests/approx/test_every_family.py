@@ -71,6 +71,8 @@ def test_the_key_alone_decides_the_start(name):
         (lambda: approx.SparseLegendre(intervals=[(0, 1)], degree=2, init_std=0.1), "needs a key"),
         (lambda: approx.SparseLegendre(intervals=[(0, 1)] * 9, degree=500), "over 100,000"),
         (lambda: approx.SparseLegendre(intervals=[(0, 1)] * 2, degree=1)(LINE), "expected 2 inputs"),
+        (lambda: approx.Legendre([1], transform="exp"), r"function of \(u, p\)"),
+        (lambda: approx.GRFBasis.from_domain([(0, 0), (1, 0), (0, 1)], M=2), "must have nodes"),
         (lambda: approx.MLP(1, width=0, depth=1, key=0), "width"),
         (lambda: approx.MLP(1, width=2, depth=1, key=None), "key"),
         (lambda: approx.ICNN(1, activation="tanh", **SMALL), "softplus, relu"),

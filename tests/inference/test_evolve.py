@@ -155,7 +155,9 @@ def test_whole_field_coupling_has_a_limit():
         ({"initial": np.zeros(32)}, r"initial has shape \(32,\)"),
         ({"initial": math.nan}, "initial must be finite"),
         ({"rate": lambda t, u: u[1:]}, "the rate of u has shape"),
-        ({"rate": lambda t, u: None}, "rate"),
+        ({"rate": lambda t, u: None}, "the rate of u must be a number .* None"),
+        ({"initial": lambda x: x}, "initial must be a number or an array"),
+        ({"initial": {}}, "no field"),
         ({"dirichlet": (0, 1)}, "dirichlet has shape"),
         ({"dirichlet": Dirichlet(0, where=[0, 32])}, "mask of booleans"),
         ({"dirichlet": Dirichlet(0, where=ROD.x > 1)}, "selects no node"),
@@ -167,3 +169,54 @@ def test_whole_field_coupling_has_a_limit():
 def test_bad_input_is_named(changes, message):
     with pytest.raises(ValueError, match=message):
         evolve(**{"grid": ROD, "rate": heat(ROD), "initial": 0, "times": TIMES, **changes})
+
+
+SQUARE = Grid.rectangle((5, 5))
+
+
+@pytest.mark.parametrize(
+    ("grid", "term"),
+    [
+        (SQUARE, lambda t, u: torch.gradient(u, spacing=0.25, dim=1)[0]),
+        (SQUARE, lambda t, u: u.mean(1, keepdim=True)),
+        (SQUARE, lambda t, u: u.roll(1, 1)),
+        (Grid.rod(5), lambda t, u: u[1]),
+        (Grid.rod(5), lambda t, u: torch.where(t > 0.2, u.mean(), 0)),
+        (Grid.rod(3), lambda t, u: t.squeeze()),
+    ],
+    ids=["advection", "mean along y", "shift", "second node", "switched on later", "time without axes"],
+)
+def test_a_rate_that_counts_axes_from_the_left_is_not_batched(grid, term):
+    """Each is zero on the flat initial state, and means something else on a batch."""
+    source, k = grid.points.square().prod(-1), Scalar(1.0)
+
+    def exact(k):
+        def slope(t, u):
+            return (source - k * term(torch.tensor(t), torch.tensor(u).view(grid.shape))).flatten()
+
+        return solve_ivp(slope, (0, 1), np.zeros(source.numel()), rtol=1e-10, atol=1e-12).y[:, -1]
+
+    u = evolve(grid, lambda t, u: source - k * term(t, u), 0, [1], jumps=[0.2], tol=1e-6).flatten()
+    np.testing.assert_allclose(u.detach(), exact(1), atol=1e-5)
+    u[-1].backward()
+    assert k.grad.item() == pytest.approx((exact(1.001) - exact(0.999))[-1] / 0.002, abs=1e-4)
+
+
+@pytest.mark.parametrize("grid", [ROD, SQUARE])
+def test_a_rate_that_broadcasts_is_batched(grid):
+    shapes, signal = [], approx.PiecewiseLinear([0, 1], [0, 1])
+
+    def rate(t, u):
+        shapes.append(u.shape)
+        return grid.laplacian(u) + signal(t) - u.mean(-1, keepdim=True)
+
+    evolve(grid, rate, grid.x, TIMES, dirichlet=signal)
+    assert shapes.count(grid.shape) == 1
+
+
+def test_a_solve_leaves_the_threads_as_they_were():
+    torch.set_num_threads(2)
+    evolve(ROD, heat(ROD), ROD.x, TIMES)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    assert threads == 2

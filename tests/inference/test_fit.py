@@ -118,6 +118,47 @@ def test_exact_data_and_unknowns_in_si_units():
     assert [D.item() / 7e-9, height.item() / 1e6] == pytest.approx([1, 1], rel=1e-6)
 
 
+@pytest.mark.parametrize("sigma", [0.1, None])
+@pytest.mark.parametrize(("start", "unit"), [(1, 1e8), (0, 1e13), (0, 1e-13), (1e-12, 1)])
+def test_a_start_that_is_off_by_many_powers_of_ten(start, unit, sigma):
+    a, b, x = Scalar(start), Scalar(1.0), torch.tensor(X + 1)
+    data = DATA - 0.5 * DESIGN[:, 2]
+    result = quiet_fit([a, b], Measurement(lambda: a * unit * x + b, data, sigma=sigma))
+    line, covariance = np.polyfit(X + 1, data, 1, w=np.full(40, 10), cov="unscaled" if sigma else True)
+    assert not result.notices
+    assert [a.item() * unit, b.item()] == pytest.approx(line, abs=1e-3)
+    assert [result.errors["0"] * unit, result.errors["1"]] == pytest.approx(
+        covariance.diagonal() ** 0.5, 1e-3
+    )
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_tensor_computed_before_the_fit_is_refused(method):
+    a, b = Scalar(1.0), Scalar(0.0)
+    stale = a.exp()
+    with pytest.raises(ValueError, match="computed beforehand from the unknown a"):
+        quiet_fit({"a": a, "b": b}, Measurement(lambda: stale * torch.tensor(X) + b, DATA), method=method)
+    assert [a.item(), b.item()] == [1, 0]
+
+
+def test_a_view_of_an_unknown_follows_it():
+    f = polynomial()
+    first = f.coeffs[0]
+    quiet_fit(f, Measurement(lambda: first.expand(40), DATA))
+    assert first.item() == pytest.approx(DATA.mean())
+
+
+def test_standard_errors_match_the_scatter_over_repeated_noise():
+    x, noise, scores = torch.tensor(X + 1), np.random.default_rng(1).normal(0, 0.02, (100, 40)), []
+    for row in noise:
+        a, k = Scalar(1.0), Scalar(1.0)
+        result = quiet_fit(
+            [a, k], Measurement(lambda a=a, k=k: a * (-k * x).exp(), 2 * (-3 * x).exp().numpy() + row)
+        )
+        scores.append([(a.item() - 2) / result.errors["0"], (k.item() - 3) / result.errors["1"]])
+    np.testing.assert_allclose(np.mean(np.square(scores), axis=0) ** 0.5, 1, atol=0.2)
+
+
 def test_only_the_chosen_parameters_move():
     line = nn.Linear(1, 1).double()
     weight = line.weight.item()
@@ -169,6 +210,14 @@ def test_it_says_when_a_mirror_image_fits_as_well():
     assert "a = -2," in result.notices[0]
 
 
+def test_it_says_when_two_unknowns_can_be_exchanged():
+    a, b, x = Scalar(1.0), Scalar(1.0001), torch.tensor(X + 1)
+    data = (-0.5 * x).exp() + (-3 * x).exp()
+    result = quiet_fit([a, b], Measurement(lambda: (-a * x).exp() + (-b * x).exp(), data, sigma=1e-3))
+    assert sorted([a.item(), b.item()]) == pytest.approx([0.5, 3], rel=1e-3)
+    assert "another one, with unknowns[" in result.notices[0]
+
+
 def test_it_says_when_an_unknown_has_no_effect():
     a, unused = Scalar(1.0), Scalar(1.0)
     assert not quiet_fit([a, unused], Measurement(lambda: a * torch.tensor(X), DATA)).determined
@@ -216,6 +265,10 @@ GOOD = Measurement(lambda: F(X), DATA)
     ("call", "message"),
     [
         (lambda: Measurement(F, [1, math.nan]), "data holds NaN"),
+        (lambda: Measurement(F, [[1, 2], [3]]), "data must be a number or an array"),
+        (lambda: Measurement(F, np.array([1j])), "data must be real"),
+        (lambda: quiet_fit(F, GOOD, penalties=0.1), "penalties must be"),
+        (lambda: quiet_fit(F, GOOD).uncertainty(lambda: F(X).detach()), "from the unknowns"),
         (lambda: Measurement(F, []), "no measured entry"),
         (lambda: Measurement(F(X), DATA), "predict must be a function"),
         (lambda: Measurement(F, DATA, sigma=0), "sigma must be positive"),

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ Values: TypeAlias = Tensor | ArrayLike
 Interval: TypeAlias = tuple[float, float]
 
 
+@runtime_checkable
 class Nodes(Protocol):
     """What `from_domain` and `check_domain` read from a grid or mesh, on which a field has shape `shape`."""
 
@@ -67,6 +68,19 @@ def onto_unit(x: Tensor, ends: Tensor) -> Tensor:
     """Map the last axis of x from its (count, 2) intervals onto [-1, 1]."""
     low, high = ends.unbind(1)
     return 2 * (x - low) / (high - low) - 1
+
+
+def require_nodes(domain: Nodes) -> None:
+    if not isinstance(domain, Nodes):
+        raise ValueError(
+            f"domain must have nodes, as a Grid or a Membrane does, but is a {type(domain).__name__}: "
+            "use Grid.mesh(domain, size=...)"
+        )
+
+
+def require_transform(transform: object, arguments: str) -> None:
+    if transform is not None and not callable(transform):
+        raise ValueError(f"transform must be a function of ({arguments}), not {transform!r}")
 
 
 def require_at_least(least: int, **counts: int) -> None:

@@ -17,7 +17,9 @@ from drumhead.approx.arguments import (
     onto_unit,
     positions,
     require_at_least,
+    require_nodes,
     require_positive,
+    require_transform,
 )
 from drumhead.approx.perceptrons import MLP, Activation
 
@@ -40,11 +42,13 @@ class _CoordinateNetwork(nn.Module):
         )
         if len(self.bounds) != in_size:
             raise ValueError(f"bounds needs a pair for each of {in_size} coordinates, not {len(self.bounds)}")
+        require_transform(transform, "x, raw")
         self.in_size, self.transform = in_size, transform
 
     @classmethod
     def from_domain(cls, domain: Nodes, **options: Any) -> Self:
         """Take the dimension and the bounds from a grid or mesh."""
+        require_nodes(domain)
         return cls(len(domain.bounds), **{"bounds": domain.bounds, **options})
 
     def forward(self, x: Values) -> Tensor:

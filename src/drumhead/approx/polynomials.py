@@ -7,7 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from drumhead.approx.arguments import Interval, Values, checked_intervals, finite, require_at_least
+from drumhead.approx.arguments import (
+    Interval,
+    Values,
+    checked_intervals,
+    finite,
+    require_at_least,
+    require_transform,
+)
 
 # A family is given by its monic recurrence q[k + 1] = x q[k] - beta(k) q[k - 1] and its leading coefficients.
 RECURRENCES: dict[str, tuple[Callable[[int], float], Callable[[int], float]]] = {
@@ -52,6 +59,7 @@ class Legendre(nn.Module):
         super().__init__()
         self.coeffs = _coefficients("coeffs", coeffs)
         low, high = self.interval = tuple(checked_intervals("interval", [interval])[0].tolist())
+        require_transform(transform, "u, p")
         self.transform = transform
         self.clip = None if clip is None else _limits(clip)
         self._series = _Series("legendre", len(self.coeffs))

@@ -16,6 +16,7 @@ from drumhead.approx.arguments import (
     finite,
     onto_unit,
     require_at_least,
+    require_nodes,
     require_positive,
     starting_coefficients,
 )
@@ -89,6 +90,7 @@ class KLBasis(_NodalBasis):
         cls, domain: Nodes, *, length_scale: float, sigma: float = 1.0, n_modes: int = 20, **options: Any
     ) -> Self:
         """Mass-orthonormal modes of sigma^2 exp(-r^2 / (2 length_scale^2)) on a grid or mesh."""
+        require_nodes(domain)
         return cls._from_kernel(domain.points, domain.weights, length_scale, sigma, n_modes, **options)
 
     @classmethod
@@ -143,6 +145,7 @@ class GRFBasis(_NodalBasis):
 
         Without a key the coefficients start at zero.
         """
+        require_nodes(domain)
         require_at_least(0, M=M)
         points = finite("points", domain.points, axes=[2, 3, 4]).cpu()
         angles = math.pi / 2 * (1 + onto_unit(points, checked_intervals("bounds", domain.bounds)))

@@ -17,6 +17,7 @@ from drumhead.approx.arguments import (
     finite,
     onto_unit,
     require_at_least,
+    require_transform,
     starting_coefficients,
 )
 from drumhead.approx.polynomials import degree_weights
@@ -80,6 +81,7 @@ class SparseLegendre(nn.Module):
         self.register_buffer("intervals", checked_intervals("intervals", intervals))
         self.basis = SparseBasis.truncated(len(intervals), degree, truncation)
         self.register_buffer("degrees", torch.tensor(self.indices).T.contiguous())
+        require_transform(transform, "u_1, ..., u_d, p")
         self.degree, self.transform = degree, transform
         count = len(self.indices)
         start = starting_coefficients(count, key, init_std) if coeffs is None else coeffs

@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from drumhead.geometry.curve import Floats
@@ -10,18 +10,34 @@ from drumhead.geometry.curve import Floats
 Values = Tensor | ArrayLike
 
 
-def as_tensor(values: Values) -> Tensor:
+def as_tensor(values: Values, name: str = "an input") -> Tensor:
     """Tensors keep their graph; anything else is copied."""
-    if isinstance(values, Tensor):
-        return values.double()
-    return torch.from_numpy(np.array(values, dtype=float))
+    if isinstance(values, Tensor) and values.dtype == torch.float64:
+        return values
+    try:
+        tensor = values if isinstance(values, Tensor) else torch.from_numpy(_array(values))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a number or an array of numbers: {error}") from None
+    if tensor.is_complex():
+        raise ValueError(f"{name} must be real, but is complex")
+    return tensor.double()
+
+
+def _array(values: ArrayLike) -> NDArray:
+    if values is None:
+        raise TypeError("it is None")
+    return np.array(values, dtype=complex if np.iscomplexobj(values) else float)
 
 
 def finite(name: str, values: Values) -> Tensor:
-    tensor = as_tensor(values)
-    if not tensor.isfinite().all():
+    tensor = as_tensor(values, name)
+    if not np.isfinite(tensor.detach().numpy()).all():
         raise ValueError(f"{name} must be finite, but holds NaN or infinity")
     return tensor
+
+
+def field(name: str, values: Values, shape: tuple[int, ...]) -> Tensor:
+    return broadcast(name, as_tensor(values, name), shape)
 
 
 def broadcast(name: str, values: Tensor, shape: tuple[int, ...]) -> Tensor:

@@ -19,7 +19,7 @@ Matrix: TypeAlias = Floats | sparse.csr_array
 
 MOST_COUPLED = 2_048  # unknowns of an equation in which every node depends on every other
 _FARTHEST = 2  # neighbours of neighbours, as in a Laplacian of a Laplacian
-_SMALL = 100  # unknowns, below which dense linear algebra is the faster
+SMALL = 100  # unknowns, below which dense linear algebra is the faster
 
 
 class Coloring:
@@ -67,7 +67,7 @@ class _Pattern:
             return []
         count, size = products.shape[1:]
         values = products.swapaxes(0, 1).reshape(count, -1).take(self.sources, axis=1)
-        if size <= _SMALL:
+        if size <= SMALL:
             matrices = np.zeros((count, size * size))
             matrices[:, self.targets] = values
             return list(matrices.reshape(count, size, size))

@@ -62,6 +62,6 @@ class Pins:
     def impose(self, t: Tensor, u: Tensor) -> Tensor:
         for mask, value in zip(self.masks, self.values, strict=True):
             if callable(value):
-                value = checks.broadcast("dirichlet", checks.as_tensor(value(t)), tuple(u.shape))
+                value = checks.field("dirichlet", value(t), tuple(u.shape))
             u = torch.where(mask, value, u)
         return u

@@ -22,6 +22,7 @@ class Dynamics:
     """A row y holds all fields, flattened. Its pinned entries are ignored, and their rate is zero."""
 
     knots: list[float]  # of the signals that the equations call
+    batched: bool  # whether the equations take many rows in one call
 
     def __init__(
         self, grid: Grid, rate: Callable[..., Any], pins: Mapping[str, Pins], t: float, y: Floats
@@ -30,9 +31,9 @@ class Dynamics:
         self.rows_at_once = max(1, _VALUES_AT_ONCE // len(y))
         self._rate, self._pins = rate, pins
         time, state = torch.tensor(t, dtype=torch.float64), torch.tensor(y)
-        with torch.no_grad(), np.errstate(all="ignore"):
+        with torch.no_grad():
             modules, expected = _modules_run_by(partial(self._evaluate, time, state), grid)
-            self._batched = self._broadcasts(t, y, expected.detach().numpy())
+            self.batched = self._broadcasts(t, y, expected.detach().numpy())
         self.knots = [knot for module in modules for knot in np.ravel(getattr(module, "knots", ())).tolist()]
 
     def __call__(self, t: Tensor, y: Tensor) -> Tensor:
@@ -65,33 +66,49 @@ class Dynamics:
 
         return self.coloring.jacobians(pull_all)[0]
 
+    def leaks(self, t: Floats, y: Floats) -> bool:
+        """Whether rows affect each other along a solution, as through a `torch.where` that began off."""
+        return self.batched and not np.isfinite(self._surrounded(t, y, np.nan, 1)).all()
+
     def _on_rows(self, function: Callable[[Tensor, Tensor], Tensor], t: Tensor, y: Tensor) -> Tensor:
-        if self._batched:
+        if self.batched:
             return function(t.view(-1, *[1] * len(self.grid.shape)), y)
         return torch.stack([function(*row) for row in zip(t, y, strict=True)])
 
     def _broadcasts(self, t: float, y: Floats, expected: Floats) -> bool:
         """Whether a row's rate is unmoved by the rows around it.
 
-        NaN shows a leak such as `u.mean()` even behind a zero coefficient, and infinities one in a condition.
+        Infinities show a leak such as `u.mean()` even behind a zero coefficient, or in a condition.
         """
-        self._batched, rows, times = True, np.tile(y, (3, 1)), np.full(3, t)
-        slack = 1e-9 * abs(expected).max()
-        for filling in (np.nan, np.inf, -np.inf):
-            rows[::2] = filling
-            try:
-                if not abs(self.rates(times, rows)[1] - expected).max() <= slack:
-                    return False
-            except Exception:  # what was written for a single field may fail in any way on several
-                return False
-        return True
+        slack, row = 1e-9 * abs(expected).max(), (np.array([t]), y[None])
+        return all(
+            abs(self._surrounded(*row, filling, place) - expected).max() <= slack
+            for filling, place in [(np.inf, 0), (-np.inf, 1)]
+        )
+
+    def _surrounded(self, t: Floats, y: Floats, filling: float, place: int) -> Floats:
+        """The rates of rows set among others that hold `filling`, or NaN if the equations fail on a batch.
+
+        The batch has as many axes as the grid, so that any axis counted from the left is one of its own.
+        """
+        axes = len(self.grid.shape)
+        shape, rows = (len(t) + 2, 2)[:axes], (slice(place, place + len(t)), place % 2)[:axes]
+        times, states = np.full(shape, filling), np.full((*shape, y.shape[1]), filling)
+        times[rows], states[rows] = t, y
+        try:
+            rates = self._evaluate(
+                torch.from_numpy(times.reshape(shape + (1,) * axes)), torch.from_numpy(states)
+            )
+        except Exception:  # what was written for a single field may fail in any way on several
+            return np.full(y.shape, np.nan)
+        return rates.detach().numpy()[rows]
 
     def _evaluate(self, t: Tensor, y: Tensor) -> Tensor:
         fields = self._split(t, y)
         rates = self._rate(t, fields)
         parts = []
         for name, pins in self._pins.items():
-            rate = checks.broadcast(f"the rate of {name}", checks.as_tensor(rates[name]), fields[name].shape)
+            rate = checks.field(f"the rate of {name}", rates[name], fields[name].shape)
             parts.append(rate.masked_fill(pins.pinned, 0) if pins.masks else rate)
         return self._join(parts)
 

@@ -8,13 +8,18 @@ import torch
 from torch import Tensor
 
 from drumhead.fem.threads import one_thread
+from drumhead.geometry.curve import Floats
 from drumhead.inference import checks
 from drumhead.inference.checks import Values
+from drumhead.inference.coloring import SMALL
 from drumhead.inference.dirichlet import Conditions, Pins
 from drumhead.inference.dynamics import Dynamics
 from drumhead.inference.grid import Grid
 from drumhead.inference.sensitivity import differentiable
-from drumhead.inference.stepping import SAME_TIME, Integrator
+from drumhead.inference.stepping import Integrator
+from drumhead.inference.threads import serial_if
+
+_CHECKED = 8  # states of a solution at which batching is tested again
 
 
 def evolve(
@@ -49,6 +54,8 @@ def evolve(
         return _solve(grid, lambda t, u: {"u": rate(t, u["u"])}, fields, pins, times, start, jumps, tol)["u"]
 
     names = list(initial)
+    if not names:
+        raise ValueError("initial names no field")
     held = {} if dirichlet is None else dirichlet
     if not isinstance(held, Mapping) or not set(held) <= set(names):
         raise ValueError(f"dirichlet must be a dictionary with some of the keys {names}")
@@ -80,21 +87,26 @@ def _solve(
         raise ValueError(f"tol must lie between 1e-11 and 0.1, but is {tol}")
     fields = [checks.broadcast("initial", checks.finite("initial", u), grid.shape) for u in initial.values()]
     first = torch.stack(fields).flatten()
-    dynamics = Dynamics(grid, rate, pins, start, first.detach().numpy())
-    knots = np.union1d(dynamics.knots, checks.finite("jumps", jumps).numpy())
-
-    record, states, landings = torch.is_grad_enabled(), [], []
-    with torch.no_grad(), np.errstate(all="ignore"), one_thread():
-        held = dynamics.held(torch.tensor([start], dtype=torch.float64), first[None])[0]
-        integrator = Integrator(dynamics, start, held.detach().numpy(), tol=tol, record=record)
-        for time in wanted.tolist():
-            for stop in [*knots[(knots > integrator.t) & (knots < time)].tolist(), time]:
-                if stop - integrator.t > SAME_TIME * abs(stop):
-                    integrator.advance(stop)
-            states.append(integrator.y)
-            landings.append(len(integrator.steps))
-    solution = torch.from_numpy(np.stack(states))
-    if record:
-        solution = differentiable(dynamics, integrator.steps, landings, first, solution, tol=tol)
+    stops = checks.finite("jumps", jumps).flatten().tolist()
+    with serial_if(len(first) <= SMALL), one_thread(), np.errstate(all="ignore"):
+        dynamics = Dynamics(grid, rate, pins, start, first.detach().numpy())
+        solution = _integrate(dynamics, first, start, wanted, sorted(stops + dynamics.knots), tol)
     solution = dynamics.held(torch.from_numpy(wanted), solution)
     return dict(zip(pins, solution.view(len(wanted), len(pins), *grid.shape).unbind(1), strict=True))
+
+
+def _integrate(
+    dynamics: Dynamics, first: Tensor, start: float, times: Floats, stops: list[float], tol: float
+) -> Tensor:
+    record, some = torch.is_grad_enabled(), slice(None, None, -(1 + len(times) // _CHECKED))
+    with torch.no_grad():
+        held = dynamics.held(torch.tensor([start], dtype=torch.float64), first[None])[0].detach().numpy()
+        while True:  # at most twice
+            integrator = Integrator(dynamics, start, held, tol=tol, record=record)
+            states, landings = integrator.visit(times, stops)
+            if not dynamics.leaks(times[some], states[some]):
+                break
+            dynamics.batched = False
+    if not record:
+        return torch.from_numpy(states)
+    return differentiable(dynamics, integrator.steps, landings, first, torch.from_numpy(states), tol=tol)

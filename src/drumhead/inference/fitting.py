@@ -1,6 +1,6 @@
 """Fit unknowns to measurements of anything that is differentiable in them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Literal
 
@@ -13,6 +13,7 @@ from drumhead.inference.descent import adam, lbfgs
 from drumhead.inference.gauss_newton import LinearModel, gauss_newton, near_minimum
 from drumhead.inference.objective import Objective, Point
 from drumhead.inference.posterior import Posterior
+from drumhead.inference.restarts import better_scale, twin
 from drumhead.inference.result import Fit
 from drumhead.inference.terms import Measurement, Tikhonov
 from drumhead.inference.unknowns import Learnable, Unknowns
@@ -46,7 +47,10 @@ def fit(
     if not measurements or not all(isinstance(one, Measurement) for one in measurements):
         raise ValueError("measurements must be a Measurement or a list of them")
     moving = Unknowns(unknowns)
-    objective = Objective(moving, measurements, [penalties] if isinstance(penalties, Tikhonov) else penalties)
+    penalties = list(penalties) if isinstance(penalties, Iterable) else [penalties]
+    if not all(isinstance(one, Tikhonov) for one in penalties):
+        raise ValueError("penalties must be a Tikhonov or a list of them")
+    objective = Objective(moving, measurements, penalties)
     searches: dict[str, Search] = {
         "gauss-newton": gauss_newton,
         "lbfgs": lbfgs,
@@ -59,7 +63,7 @@ def fit(
     if newton and len(moving) > MOST_FOR_ERRORS:
         raise ValueError(f"Gauss-Newton is limited to {MOST_FOR_ERRORS:,} unknowns: use method='lbfgs'")
     iterations = (200 if newton else 2_000) if iterations is None else iterations
-    if iterations < 1 or not learning_rate > 0:
+    if not iterations >= 1 or not learning_rate > 0:
         raise ValueError("iterations and learning_rate must be positive")
 
     try:
@@ -77,63 +81,54 @@ def fit(
         bar.set_postfix_str(f"loss {point.loss:.6g}", refresh=False)
         bar.update()
 
-    twin = None
+    def search(start: Point) -> bool:
+        nonlocal best
+        stopped = searches[method](start, iterations, report)
+        if newton or len(moving) > MOST_FOR_ERRORS:
+            return stopped
+        best = objective.at(best.vector)
+        return stopped and near_minimum(best, LinearModel(best))
+
+    posterior, scale = None, moving.scale
+    doubt: str | None = (
+        f"With over {MOST_FOR_ERRORS:,} unknowns, it is not checked whether the data determine them."
+    )
     with one_thread(), tqdm(desc=method, unit=" steps", disable=not progress) as bar:
         try:
-            converged = searches[method](first, iterations, report)
-            if newton and converged:
-                twin = _twin(first, best, iterations)
+            converged = search(first)
+            if len(moving) <= MOST_FOR_ERRORS:
+                if converged and (better := better_scale(best)) is not None:
+                    stalled, moving.scale = best, better
+                    converged = (
+                        search(objective.at(best.vector)) or best.loss > stalled.loss - stalled.variance
+                    )
+                    moving.scale = scale
+                posterior = Posterior(best)
+                doubt = posterior.undetermined()
+                if newton and converged and not doubt:
+                    doubt = twin(first, best, iterations)
         finally:  # an interrupted fit leaves its best values, not a failed trial's
             moving.set(best.vector)
-    if not newton and len(moving) <= MOST_FOR_ERRORS:
-        best = objective.at(best.vector)
-        converged = converged and near_minimum(best, LinearModel(best))
-    return _conclude(unknowns, best, history, converged, twin)
-
-
-def _twin(first: Point, best: Point, iterations: int) -> str | None:
-    """Unknowns that had no effect at the start betray a symmetry: search again with their moves reversed."""
-    blind = np.linalg.norm(first.jacobian, axis=0) < 0.02 * np.linalg.norm(best.jacobian, axis=0)
-    unknowns = best.objective.unknowns
-    mirrored = np.where(blind, 2 * first.vector - best.vector, best.vector)
-    start = best.objective.trial(mirrored) if blind.any() else None
-    if start is None or not np.isfinite(start.jacobian).all():
-        return None
-    found = [start]
-
-    def keep(point: Point) -> None:
-        found[0] = point
-
-    gauss_newton(start, min(iterations, 20), keep)
-    apart = np.linalg.norm(best.jacobian @ (found[0].vector - best.vector))
-    variance = best.variance + 1e-12 * first.loss  # exact data still carry the solver's error
-    if found[0].loss > best.loss + 2 * variance or apart**2 <= 25 * variance:
-        return None
-    index = int(np.argmax(abs(found[0].vector - best.vector) / unknowns.scale))
-    return (
-        f"The data do not determine the answer: another one, with {unknowns.label(index)} = "
-        f"{found[0].vector[index]:.4g}, fits as well. Add a measurement that tells mirror images apart."
-    )
+    return _conclude(unknowns, best, history, converged, posterior, doubt)
 
 
 def _conclude(
-    fitted: Learnable, point: Point, history: list[float], converged: bool, twin: str | None
+    fitted: Learnable,
+    point: Point,
+    history: list[float],
+    converged: bool,
+    posterior: Posterior | None,
+    doubt: str | None,
 ) -> Fit:
     unknowns = point.objective.unknowns
     notices: list[str | None] = []
     if not converged:
         notices.append(
             "The fit did not converge. Call fit again to go on; if the loss no longer falls, try other "
-            "starting values or a smaller tol, and see that predict computes everything from the unknowns."
+            "starting values or a smaller tol, and see that predict uses only torch operations."
         )
-    if len(unknowns) <= MOST_FOR_ERRORS:
-        posterior = Posterior(point)
-        errors, doubt = posterior.errors(np.eye(len(unknowns))), posterior.undetermined() or twin
-        notices += [doubt, posterior.unexplained() if converged else None]
-    else:
-        posterior, errors = None, np.full(len(unknowns), np.nan)
-        doubt = f"With over {MOST_FOR_ERRORS:,} unknowns, it is not checked whether the data determine them."
-        notices.append(doubt)
+    notices += [doubt, posterior.unexplained() if posterior and converged else None]
+    errors = posterior.errors(np.eye(len(unknowns))) if posterior else np.full(len(unknowns), np.nan)
     for index in np.flatnonzero((point.vector <= unknowns.low) | (point.vector >= unknowns.high)):
         notices.append(f"{unknowns.label(int(index))} is at its bound, where a standard error means little.")
     return Fit(

@@ -17,12 +17,9 @@ _NEGLIGIBLE = 2e-4  # of the variance: the gain of a step of a fiftieth of a sta
 class LinearModel:
     """The residuals to first order, over the unknowns that no bound holds back, in units of their scale."""
 
-    def __init__(self, point: Point) -> None:
-        unknowns = point.objective.unknowns
-        self._point, self._matrix = point, point.penalized_jacobian
-        slope = point.penalized_residuals @ self._matrix
-        held = np.where(slope > 0, point.vector <= unknowns.low, point.vector >= unknowns.high)
-        self._scale = np.where(held, 0, unknowns.scale)
+    def __init__(self, point: Point, before: Point | None = None) -> None:
+        self._point, self._before, self._matrix = point, before, point.penalized_jacobian
+        self._scale = np.where(point.held, 0, point.objective.unknowns.scale)
         left, singular, right = np.linalg.svd(self._matrix * self._scale, full_matrices=False)
         seen = singular > 1e-12 * singular[0]
         self._left, self._singular, self._right = left[:, seen], singular[seen], right[seen]
@@ -40,11 +37,20 @@ class LinearModel:
             parts = self._singular * (residuals @ self._left) / damped
         return -(parts @ self._right) * self._scale
 
-    def bent(self, radius: float, trial: Point) -> Floats:
-        """The step again, allowing for the curvature that its trial showed, so as to follow a valley."""
-        return self.step(
-            radius, trial.penalized_residuals - self._matrix @ (trial.vector - self._point.vector)
-        )
+    def curvature(self, step: Floats) -> Floats | float:
+        """What the residuals should add to first order, judged by how the last move changed the Jacobian."""
+        if self._before is None:
+            return 0.0
+        move = self._point.vector - self._before.vector
+        effect = self._matrix @ move
+        along = (self._matrix @ step) @ effect / (effect @ effect + 1e-300)
+        return along * (self._matrix - self._before.penalized_jacobian) @ (step - along / 2 * move)
+
+    def bend(self, step: Floats, radius: float, curvature: Floats | float) -> Floats:
+        """The step again, allowing for the residuals' curvature, unless that would change it too much."""
+        bent, scale = self.step(radius, self._point.penalized_residuals + curvature), self._scale
+        gap, length = (np.linalg.norm(one[scale > 0] / scale[scale > 0]) for one in (bent - step, step))
+        return bent if gap < 0.5 * length else step
 
     def gain(self, step: Floats) -> float:
         """By how much the step should lower the loss."""
@@ -55,9 +61,9 @@ class LinearModel:
 def gauss_newton(point: Point, iterations: int, report: Callable[[Point], None]) -> bool:
     """Reports each better point, and returns whether the last is a minimum."""
     scale = point.objective.unknowns.scale
-    radius, losses = 0.5, [point.loss]
+    radius, losses, before = 0.5, [point.loss], None
     while True:
-        model = LinearModel(point)
+        model = LinearModel(point, before)
         negligible = _NEGLIGIBLE * min(point.variance, 2 * point.loss / len(point.residuals))
         full = model.step(np.inf)
         if model.gain(full) <= negligible or (abs(full) <= 1e-9 * (abs(point.vector) + 1e-3 * scale)).all():
@@ -77,6 +83,7 @@ def gauss_newton(point: Point, iterations: int, report: Callable[[Point], None])
                 radius = max(radius, length * (10 if abs(agreement - 1) < 1e-3 else 2.5))
             elif agreement < 0.25:
                 radius = length / 2 if better else length / 4
+        before = point
         report(point := better)
         losses.append(point.loss)
 
@@ -85,10 +92,12 @@ def _try(point: Point, model: LinearModel, radius: float) -> tuple[Point | None,
     """A better point within the radius if there is one, and the share of the promised gain that it keeps."""
     objective, scale, step = point.objective, point.objective.unknowns.scale, model.step(radius)
     gain = model.gain(objective.unknowns.clip(point.vector + step) - point.vector)
-    trial = objective.trial(point.vector + step) if gain > 0 else None
-    if trial and point.loss - trial.loss < 0.25 * gain:
-        bent = model.bent(radius, trial)
-        if np.linalg.norm((bent - step) / scale) < 0.5 * np.linalg.norm(step / scale):
+    if not gain > 0:
+        return None, 0.0
+    trial = objective.trial(point.vector + model.bend(step, radius, model.curvature(step)))
+    if trial and point.loss - trial.loss < 0.25 * gain:  # follow a valley by the curvature that this showed
+        linear = point.penalized_residuals + point.penalized_jacobian @ (trial.vector - point.vector)
+        if (bent := model.bend(step, radius, trial.penalized_residuals - linear)) is not step:
             trial = objective.trial(point.vector + bent)
     if not (trial and trial.loss < point.loss):
         return None, 0.0

@@ -120,16 +120,17 @@ class Grid:
 
     @property
     def y(self) -> Tensor:
+        if len(self.bounds) == 1:
+            raise AttributeError("a rod has no y")
         return self.points[..., 1]
 
     def laplacian(self, u: Tensor) -> Tensor:
         return self._unflatten(self._laplacian(self._flatten("u", u)))
 
-    def div_flux(self, diffusivity: Tensor | float, u: Tensor) -> Tensor:
+    def div_flux(self, diffusivity: Values, u: Tensor) -> Tensor:
         """div(D grad u), for a number D or a field; between two nodes D takes the mean of its values."""
-        if not isinstance(diffusivity, Tensor | np.ndarray) or all(
-            n == 1 for n in diffusivity.shape[-len(self.shape) :]
-        ):
+        diffusivity = checks.as_tensor(diffusivity, "diffusivity")
+        if math.prod(diffusivity.shape[-len(self.shape) :]) == 1:
             return diffusivity * self.laplacian(u)
         flux = self._mean(self._flatten("diffusivity", diffusivity)) * self._difference(self._flatten("u", u))
         return self._unflatten(self._divergence(flux))
@@ -147,8 +148,7 @@ class Grid:
         return lambda u: read(self._flatten("u", u))
 
     def _flatten(self, name: str, field: Values) -> Tensor:
-        if not isinstance(field, Tensor) or field.dtype != torch.float64:
-            field = checks.as_tensor(field)
+        field = checks.as_tensor(field, name)
         if field.shape[-len(self.shape) :] != self.shape:
             raise ValueError(f"{name} has shape {tuple(field.shape)}, but the grid has shape {self.shape}")
         return field if len(self.shape) == 1 else field.flatten(-2)
@@ -163,6 +163,7 @@ class Grid:
 def _axis(nodes: int | Values, interval: tuple[float, float]) -> Floats:
     if isinstance(nodes, int | np.integer):
         _check_count(int(nodes))
+        checks.finite("the interval", interval)
         nodes = np.linspace(*checks.interval("the interval", interval), max(nodes, 1))
     axis = checks.increasing("nodes", nodes)
     if len(axis) < 3:

@@ -4,7 +4,7 @@ A solver's derivative is such a map. Its backward pass is the transposed map, wh
 is the map again, so differentiating twice in reverse mode yields forward-mode derivatives as well.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -12,6 +12,7 @@ from typing import Any, Self
 import torch
 from scipy import sparse
 from torch import Tensor
+from torch.autograd.graph import Node
 
 from drumhead.geometry.curve import Floats
 
@@ -53,6 +54,16 @@ def pull_back(output: Tensor, inputs: list[Tensor], cotangents: Tensor, *, chunk
     if chunk == 1:
         return [torch.stack(gradients) for gradients in zip(*map(pull, cotangents), strict=True)]
     return list(torch.vmap(pull, chunk_size=chunk if chunk < len(cotangents) else None)(cotangents))
+
+
+def ancestors(roots: Iterable[Node | None]) -> set[Node]:
+    """All nodes of autograd's graph behind these. That of a leaf tensor holds it as its `variable`."""
+    pending, seen = list(roots), set()
+    while pending:
+        if (node := pending.pop()) is not None and node not in seen:
+            seen.add(node)
+            pending += [parent for parent, _ in node.next_functions]
+    return seen
 
 
 class _Apply(torch.autograd.Function):

@@ -97,7 +97,7 @@ class Membrane:
     def _sample(self, name: str, coefficient: Values, *, positive: bool) -> Tensor:
         if callable(coefficient):
             raise ValueError(f"{name} must be a number or a field: pass its values at the membrane's points")
-        values = checks.broadcast(name, checks.as_tensor(coefficient), self.shape)
+        values = checks.field(name, coefficient, self.shape)
         if not values.isfinite().all() or (positive and values.min() <= 0):
             raise SolveError(f"{name} must be {'positive and ' * positive}finite everywhere")
         return values.reshape(self._forms.weights.shape)

@@ -112,7 +112,9 @@ class Modes:
             raise ValueError(
                 f"samples must have a row per mode and a column per point, not {tuple(samples.shape)}"
             )
-        if not np.isin(rows, np.arange(len(self.values))).all():
+        if not within >= 0:
+            raise ValueError(f"within must not be negative, but is {within}")
+        if rows.dtype.kind not in "iu" or not np.isin(rows, np.arange(len(self.values))).all():
             raise ValueError(f"samples must be of modes 0 to {len(self.values) - 1}, not {rows.tolist()}")
         means = self._means.numpy()
         groups = abs(means[rows, None] - means) <= within * abs(means[rows, None])

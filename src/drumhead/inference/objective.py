@@ -7,14 +7,17 @@ from functools import cached_property
 import numpy as np
 import torch
 from torch import Tensor
+from torch.autograd.graph import Node
 
 from drumhead.fem import SolveError
-from drumhead.geometry.curve import Floats
-from drumhead.inference.linear import pull_back
+from drumhead.geometry.curve import Floats, Mask
+from drumhead.inference.linear import ancestors, pull_back
 from drumhead.inference.terms import Measurement, Tikhonov
+from drumhead.inference.threads import serial_if
 from drumhead.inference.unknowns import Unknowns
 
 _NUMBERS_AT_ONCE = 20_000_000  # each direction of a Jacobian needs about as many as the graph holds
+_FEW_NUMBERS = 200_000
 
 
 def jacobian(output: Tensor, unknowns: Unknowns) -> Floats:
@@ -38,7 +41,8 @@ def jacobian(output: Tensor, unknowns: Unknowns) -> Floats:
         return torch.cat([part.reshape(len(output), -1) for part in rows], dim=1).numpy()
     # The gradient is linear in the cotangent, so its derivative in that is a column of the Jacobian.
     gradient = torch.cat([part.flatten() for part in parts])
-    return pull_back(gradient, [cotangent], seeds, chunk=chunk)[0].detach().numpy().T
+    with serial_if(sum(sizes) * len(seeds) < _FEW_NUMBERS):
+        return pull_back(gradient, [cotangent], seeds, chunk=chunk)[0].detach().numpy().T
 
 
 class Objective:
@@ -49,6 +53,7 @@ class Objective:
         self.has_sigma = measurements[0].has_sigma
         if any(measurement.has_sigma != self.has_sigma for measurement in measurements):
             raise ValueError("give sigma for all measurements or for none")
+        self._evaluations, self._first_nodes = 0, set[Node]()
         self.penalty = np.zeros(len(unknowns))  # the weight of each unknown's square
         views = dict(zip(unknowns.tensors, unknowns.split(self.penalty).values(), strict=True))
         for penalty in penalties:
@@ -64,6 +69,9 @@ class Objective:
         self.unknowns.set(vector)
         with torch.enable_grad():
             graphs = [measurement.residuals() for measurement in self.measurements]
+        self._evaluations += 1
+        if self._evaluations <= 2:
+            self._refuse_stale(ancestors(graph.grad_fn for graph in graphs))
         point = Point(self, vector, graphs)
         if not np.isfinite(point.loss):
             raise SolveError("a prediction is NaN or infinite")
@@ -75,6 +83,18 @@ class Objective:
             return self.at(self.unknowns.clip(vector))
         except SolveError:
             return None
+
+    def _refuse_stale(self, nodes: set[Node]) -> None:
+        """An operation that two evaluations share was done once, and no longer follows its unknowns."""
+        shared = [node for node in nodes & self._first_nodes if node.next_functions]
+        self._first_nodes = set() if self._first_nodes else nodes
+        leaves = {getattr(node, "variable", None) for node in ancestors(shared)}
+        for name, tensor in zip(self.unknowns.names, self.unknowns.tensors, strict=True):
+            if tensor in leaves:
+                raise ValueError(
+                    f"predict uses a tensor that was computed beforehand from the unknown {name}, "
+                    "and so cannot follow it: compute that tensor inside predict"
+                )
 
 
 @dataclass(eq=False)
@@ -124,6 +144,12 @@ class Point:
         return np.concatenate([self.residuals, (np.sqrt(penalty) * self.vector)[penalty > 0]])
 
     @property
+    def held(self) -> Mask:
+        """The unknowns that press against a bound."""
+        unknowns, slope = self.objective.unknowns, self.penalized_residuals @ self.penalized_jacobian
+        return np.where(slope > 0, self.vector <= unknowns.low, self.vector >= unknowns.high)
+
+    @cached_property
     def penalized_jacobian(self) -> Floats:
         penalty = self.objective.penalty
         if not penalty.any():

@@ -20,5 +20,12 @@ class Pointwise(nn.Module):
     def forward(self, *values: Values) -> Tensor:
         fields = torch.broadcast_tensors(*map(as_tensor, values))
         samples = [field.flatten() for field in fields]
-        outputs = torch.vmap(self.module)(*([torch.stack(samples, dim=1)] if self.stack else samples))
+        try:
+            outputs = torch.vmap(self.module)(*([torch.stack(samples, dim=1)] if self.stack else samples))
+        except (RuntimeError, TypeError) as error:
+            if not self.stack:
+                error.add_note(
+                    "If the module takes one vector, as nn.Linear does, use Pointwise(..., stack=True)."
+                )
+            raise
         return outputs.reshape(*fields[0].shape, -1).squeeze(-1)

@@ -15,7 +15,7 @@ class Posterior:
     def __init__(self, point: Point) -> None:
         objective, count = point.objective, len(point.residuals)
         self._point = point
-        self._size = np.maximum(objective.unknowns.magnitudes(), objective.unknowns.scale)
+        self._size = _sizes(point)
         left, self._singular, self._right = _svd(point.penalized_jacobian * self._size)
         self._seen = self._singular > _BLIND * self._singular[0]
         # The trace of the hat matrix counts the unknowns that the data, and not a penalty, have paid for.
@@ -63,8 +63,19 @@ class Posterior:
             return None
         return (
             f"The misfit is {np.sqrt(self._squares / freedom):.3g} times what sigma explains, so the "
-            "standard errors are too small: the model or sigma is wrong, or this is a local minimum."
+            "standard errors are too small: the model or sigma is wrong, the grid or tol is too coarse, "
+            "or this is a local minimum."
         )
+
+
+def _sizes(point: Point) -> Floats:
+    """Each unknown's own size, or less if its effect would make the others' look like rounding."""
+    unknowns = point.objective.unknowns
+    magnitudes = unknowns.largest(point.vector)
+    slopes = unknowns.largest(np.linalg.norm(point.jacobian, axis=0))
+    sizes = np.maximum(magnitudes, unknowns.scale)
+    most = max(np.sqrt(point.variance) / _BLIND, 1e-3 * (magnitudes * slopes).max())
+    return sizes / np.maximum(1, sizes * slopes / (most or np.inf))
 
 
 def _svd(matrix: Floats) -> tuple[Floats, Floats, Floats]:

@@ -35,11 +35,17 @@ class Fit:
         """The standard error of each entry of `quantity()`, such as `lambda: D(u)`, at the fitted values."""
         if self._posterior is None:
             raise ValueError("this fit has too many unknowns for standard errors")
+        if not callable(quantity):
+            raise ValueError("quantity must be a function, such as lambda: D(u), not its result")
         current = self._unknowns.get()
         self._unknowns.set(_flat(self.values))
         try:
             with torch.enable_grad():
                 output = quantity()
+                if not (isinstance(output, Tensor) and output.requires_grad):
+                    raise ValueError(
+                        "quantity must compute a tensor from the unknowns, with torch operations"
+                    )
                 derivatives = jacobian(output.flatten(), self._unknowns)
         finally:
             self._unknowns.set(current)

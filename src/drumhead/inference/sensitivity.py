@@ -17,7 +17,7 @@ from drumhead.fem.threads import one_thread
 from drumhead.geometry.curve import Floats
 from drumhead.inference.coloring import Matrix
 from drumhead.inference.dynamics import Dynamics
-from drumhead.inference.linear import LinearMap, pull_back
+from drumhead.inference.linear import LinearMap, ancestors, pull_back
 from drumhead.inference.radau import TABLEAU, NewtonMatrix, Step, dense_solver
 
 _DIRECT = 100  # unknowns, up to which one factorization of all stages costs less than iterating
@@ -48,14 +48,7 @@ def differentiable(
 
 
 def _has_other_leaves(output: Tensor, leaf: Tensor) -> bool:
-    pending, seen = [output.grad_fn], set()
-    while pending:
-        if (node := pending.pop()) is not None and node not in seen:
-            if getattr(node, "variable", leaf) is not leaf:
-                return True
-            seen.add(node)
-            pending.extend(parent for parent, _ in node.next_functions)
-    return False
+    return any(getattr(node, "variable", leaf) is not leaf for node in ancestors([output.grad_fn]))
 
 
 class _Sweeps:

@@ -1,6 +1,7 @@
 """Adaptive integration that lands on given times."""
 
 import math
+from bisect import bisect
 from dataclasses import replace
 
 import numpy as np
@@ -33,6 +34,17 @@ class Integrator:
         self._ranges = _Ranges(y.reshape(dynamics.fields, -1), tol)
         # The estimate is of fourth order in h and the true error of sixth, so it may exceed a small tol.
         self._allowed = max(1.0, 0.4 * tol**-0.2)
+
+    def visit(self, times: Floats, stops: list[float]) -> tuple[Floats, list[int]]:
+        """The state at each time and the number of steps up to it. Steps also land on the sorted `stops`."""
+        states, landings = [], []
+        for time in times.tolist():
+            for stop in [*stops[bisect(stops, self.t) : bisect(stops, time)], time]:
+                if stop - self.t > SAME_TIME * abs(stop):
+                    self.advance(stop)
+            states.append(self.y)
+            landings.append(len(self.steps))
+        return np.array(states), landings
 
     def advance(self, stop: float) -> None:
         """Take steps until exactly `stop`."""

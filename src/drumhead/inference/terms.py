@@ -55,7 +55,7 @@ class Measurement:
 
 class _Part:
     def __init__(self, data: Values, sigma: Values | None, where: Values | None) -> None:
-        values = checks.as_tensor(data).detach()
+        values = checks.as_tensor(data, "data").detach()
         self.shape = tuple(values.shape)
         mask = torch.as_tensor(True if where is None else where)
         if mask.dtype != torch.bool:
@@ -70,7 +70,7 @@ class _Part:
             raise ValueError(
                 "data holds NaN or infinity: leave those entries out with where=np.isfinite(data)"
             )
-        noise = checks.as_tensor(1.0 if sigma is None else sigma).detach()
+        noise = checks.as_tensor(1.0 if sigma is None else sigma, "sigma").detach()
         self.sigma = checks.broadcast("sigma", noise, self.shape).flatten()[self.entries]
         if not ((self.sigma > 0) & self.sigma.isfinite()).all():
             raise ValueError("sigma must be positive and finite")

@@ -1,7 +1,9 @@
 """The numbers that a fit moves."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate, pairwise
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -76,7 +78,8 @@ class Unknowns:
         bounds = [getattr(tensor, "bounds", (-math.inf, math.inf)) for tensor in self.tensors]
         self.low, self.high = np.repeat(bounds, self.sizes, axis=0).T
         # Steps are measured against the starting size of each tensor, so that units do not matter.
-        self.scale = np.where((size := self.magnitudes()) > 0, size, np.minimum(1, self.high - self.low))
+        size = self.largest(self.get())
+        self.scale = np.where(size > 0, size, np.minimum(1, self.high - self.low))
 
     def __len__(self) -> int:
         return len(self.low)
@@ -98,11 +101,13 @@ class Unknowns:
             name: part.view_as(like) for name, part, like in zip(self.names, parts, self.tensors, strict=True)
         }
 
-    def magnitudes(self) -> Floats:
-        """For each entry, the largest absolute value in its tensor."""
-        return np.repeat([abs(tensor.detach().numpy()).max(initial=0) for tensor in self.tensors], self.sizes)
+    def largest(self, vector: Floats) -> Floats:
+        """For each entry, the largest absolute value among those of its tensor."""
+        ends = pairwise(accumulate(self.sizes, initial=0))
+        return np.repeat([abs(vector[start:end]).max(initial=0) for start, end in ends], self.sizes)
 
     def label(self, index: int) -> str:
         owner = int(np.searchsorted(np.cumsum(self.sizes), index, side="right"))
         position = np.unravel_index(index - sum(self.sizes[:owner]), self.tensors[owner].shape)
-        return self.names[owner] + (f"[{', '.join(map(str, position))}]" if position else "")
+        name = re.sub(r"^\d+", r"unknowns[\g<0>]", self.names[owner])  # a place in a list
+        return name + (f"[{', '.join(map(str, position))}]" if position else "")
