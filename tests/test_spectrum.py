@@ -1,5 +1,6 @@
 import io
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -38,6 +39,11 @@ def test_it_prints_as_a_table():
 
 def test_close_values_are_not_called_repeated():
     assert rectangle([(1, 1), (2, 1), (1, 2)], width=1.001).repeats() == []
+
+
+def test_a_negative_value_has_no_frequency():
+    with pytest.raises(ValueError, match="negative"):
+        replace(rectangle([(1, 1)]), values=np.array([-1.0])).frequencies(340)
 
 
 def test_frequencies_convert_lengths_to_metres():

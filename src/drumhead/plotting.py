@@ -49,7 +49,7 @@ class _View:
 def plot_modes(
     spectrum: Spectrum,
     *,
-    modes: Iterable[int] | None = None,
+    modes: int | Iterable[int] | None = None,
     columns: int | None = None,
     title: str | None = None,
 ) -> Figure:
@@ -58,7 +58,8 @@ def plot_modes(
     `modes` are indices into `spectrum.values`, by default the first hundred. Save with `.savefig(path)`.
     """
     count = len(spectrum.values)
-    indices = list(range(min(count, MOST_PANELS)) if modes is None else modes)
+    chosen = range(min(count, MOST_PANELS)) if modes is None else modes
+    indices = list(chosen) if isinstance(chosen, Iterable) else [chosen]
     if not indices or not all(-count <= index < count for index in indices):
         raise ValueError(f"modes must be one or more indices from 0 to {count - 1}, not {indices}")
     if columns is not None and columns < 1:

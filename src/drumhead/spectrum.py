@@ -9,15 +9,10 @@ from numpy.typing import ArrayLike
 
 from drumhead.geometry import Domain
 from drumhead.geometry.curve import Floats
+from drumhead.geometry.units import METRES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-METRES = {
-    **{"nm": 1e-9, "um": 1e-6, "µm": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0, "km": 1e3},
-    **{"mil": 2.54e-5, "pt": 0.0254 / 72, "pc": 0.0254 / 6, "in": 0.0254, "ft": 0.3048, "ftUS": 1200 / 3937},
-    **{"yd": 0.9144, "mi": 1609.344},
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +41,8 @@ class Spectrum:
         """
         if not 0 < speed < np.inf:
             raise ValueError(f"the speed must be a positive number, not {speed}")
+        if self.values[0] < 0:
+            raise ValueError(f"the eigenvalue {self.values[0]:g} is negative, so it has no frequency")
         return speed * np.sqrt(self.values) / (2 * np.pi * METRES.get(self.domain.units or "", 1.0))
 
     def repeats(self) -> list[range]:

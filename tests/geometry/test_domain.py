@@ -37,6 +37,7 @@ def assert_ready_to_mesh(domain):
         shapely.LineString(SQUARE[[0, 1, 2, 3, 0]]),
         shapely.MultiLineString([SQUARE[:3], SQUARE[[0, 3, 2]]]),
         shapely.GeometryCollection([shapely.MultiPolygon([shapely.box(0, 0, 1, 1)]), shapely.Point(5, 5)]),
+        [shapely.box(0, 0, 1, 1)],
         Domain(SQUARE),
     ],
 )
@@ -52,6 +53,18 @@ def test_any_scale_and_offset(side, offset):
     domain = Domain([SQUARE * side + offset, disc])
     assert domain.area / side**2 == pytest.approx(1 - np.pi / 16, rel=1e-7)
     assert (domain.holes, domain.notices) == (1, ())
+
+
+def test_units_have_one_spelling_and_survive_a_motion():
+    domain = Domain(SQUARE, units="Inches")
+    assert domain.transformed([[0, -1], [1, 0]], (3, 4)).units == "in"
+    assert domain.transformed(25.4 * np.eye(2), units="mm").units == "mm"
+
+
+def test_one_bezier_segment_needs_no_list():
+    assert Domain(Curve.bezier([(0, 0), (1, 2), (2, 0)]).closed()).area == pytest.approx(4 / 3)
+    with pytest.raises(ValueError, match="3 or 4"):
+        Curve.bezier(np.ones((1, 5, 2)))
 
 
 def test_rings_nest_in_any_order_and_direction():

@@ -12,11 +12,13 @@ import numpy as np
 import shapely
 
 from drumhead.cli import printable
-from drumhead.spectrum import METRES, Spectrum
+from drumhead.geometry.units import METRES
+from drumhead.spectrum import Spectrum
 
 FORMAT_VERSION = 1  # of .npz files
 _COLUMNS = ("file", "name", "index", "value", "error", "frequency", "area", "units", "method")
 _SUFFIXES = {"plot": (".png", ".svg", ".pdf", ".jpg"), "out": (".csv", ".npz")}
+_SIGNATURE = "Modes drawn by drumhead"  # in a picture's metadata, so that it is told from a mask
 _MOST_SAMPLES = 500_000_000
 
 
@@ -63,20 +65,22 @@ def check_targets(options: argparse.Namespace) -> None:
             raise ValueError(f"--{flag} {path}: give a file whose name ends in {' or '.join(suffixes)}")
         if not path.parent.is_dir():
             raise ValueError(f"--{flag} {path}: the folder {path.parent} does not exist")
-        if path.is_file() and path.stat().st_size and not _is_ours(path, options.files):
+        if not _is_expendable(path, options.files):
             raise ValueError(
                 f"--{flag} {path} would overwrite a file that may hold a shape; choose another name"
             )
 
 
-def _is_ours(path: Path, inputs: list[str]) -> bool:
-    """Whether a file can be an earlier result. `--out *.csv` would otherwise destroy the first point list."""
+def _is_expendable(path: Path, inputs: list[str]) -> bool:
+    """Whether at most an earlier result is there. `--out *.csv` would otherwise destroy a point list."""
+    if not path.is_file() or not path.stat().st_size:
+        return True
     if any(Path(file).exists() and path.samefile(file) for file in inputs):
         return False
     with path.open("rb") as stream:
         start = stream.read(2000)
-    marks = {".csv": ",".join(_COLUMNS[:3]).encode(), ".png": b"Matplotlib", ".svg": b"Matplotlib"}
-    return marks.get(path.suffix.lower(), b"") in start
+    marks = {".csv": ",".join(_COLUMNS[:3])} | dict.fromkeys((".png", ".svg", ".jpg"), _SIGNATURE)
+    return marks.get(path.suffix.lower(), "").encode() in start
 
 
 def numbered(path: Path | None, shapes: list[tuple[str, str | None]], inputs: list[str]) -> list[Path | None]:
@@ -88,7 +92,7 @@ def numbered(path: Path | None, shapes: list[tuple[str, str | None]], inputs: li
     for file, name in shapes:
         label = re.sub(r"[^\w.]+", "-", f"{Path(file).stem} {name or ''}").strip("-")[:60]
         target, copy = path.with_stem(f"{path.stem}-{label}"), 1
-        while (key := str(target.resolve()).casefold()) in taken:
+        while (key := str(target.resolve()).casefold()) in taken or not _is_expendable(target, []):
             copy += 1
             target = path.with_stem(f"{path.stem}-{label}-{copy}")
         taken.add(key)
@@ -139,4 +143,8 @@ def save_modes(spectrum: Spectrum, path: Path, *, speed: float | None, grid: int
 
 
 def save_plot(spectrum: Spectrum, path: Path, *, title: str) -> None:
-    spectrum.plot(title=printable(title)).savefig(path)
+    is_jpeg = path.suffix.lower() == ".jpg"
+    signed: dict[str, Any] = (
+        {"pil_kwargs": {"comment": _SIGNATURE}} if is_jpeg else {"metadata": {"Creator": _SIGNATURE}}
+    )
+    spectrum.plot(title=printable(title)).savefig(path, **signed)

@@ -42,7 +42,7 @@ def close_up(pieces: Sequence[Curve], notices: list[str]) -> list[Curve]:
     if strays:
         _check_strays(strays, rings, extent)
         notices.append(f"ignored {counted(len(strays), 'line')} outside any closed outline")
-    return [ring.welded() for ring in rings]
+    return _distinct([ring.welded() for ring in rings], extent, notices)  # lines may retrace a polyline
 
 
 def _distinct(pieces: list[Curve], extent: float, notices: list[str]) -> list[Curve]:
@@ -88,6 +88,14 @@ def _partners(ends: Floats, sizes: Floats, extent: float) -> Indices:
     return partners
 
 
+def _surround(strays: np.ndarray, outline: Curve) -> bool:
+    """Whether lines lie all round the outline, as untrimmed sides do round a hole. Centre lines cross it."""
+    inside = shapely.multipoints(outline.controls.reshape(-1, 2)).convex_hull
+    return shapely.GeometryCollection(list(strays[~shapely.intersects(strays, inside)])).convex_hull.covers(
+        inside
+    )
+
+
 def _check_strays(strays: list[Curve], rings: list[Curve], extent: float) -> None:
     """Refuse leftovers that may be an outline with a gap: without it, its holes would become the shape."""
     ends = np.array([stray.controls[[0, -1], [0, 3]] for stray in strays]).reshape(-1, 2)
@@ -99,7 +107,7 @@ def _check_strays(strays: list[Curve], rings: list[Curve], extent: float) -> Non
     directions = np.repeat(ends[1::2] - ends[::2], 2, axis=0) @ [1, 1j]
     turn = directions[one] * directions[other].conj()
     suspect[one[np.abs(turn.imag) > 0.1 * np.abs(turn)]] = True  # two lines that almost form a corner
-    if not rings or suspect.any():
+    if not rings or suspect.any() or _surround(hulls, Curve.join(rings)):
         where = place(ends[np.argmax(sizes * (suspect + 1e-9))], extent)
         raise ShapeError(
             f"an outline is not closed: it has a loose end at {where}; close or remove it, "

@@ -45,7 +45,9 @@ class Curve:
     @classmethod
     def bezier(cls, controls: ArrayLike, weights: ArrayLike = 1.0) -> Self:
         """Quadratic or cubic segments from (segments, 3 or 4, 2) control points and their weights."""
-        controls = np.asarray(controls, dtype=float)
+        controls = np.array(controls, dtype=float, ndmin=3)
+        if controls.shape[1:] not in ((3, 2), (4, 2)):
+            raise ValueError(f"controls must have the shape (segments, 3 or 4, 2), not {controls.shape}")
         weights = np.broadcast_to(np.asarray(weights, dtype=float), controls.shape[:2])
         if controls.shape[1] == 3:
             elevation = np.array([[3, 0, 0], [1, 2, 0], [0, 2, 1], [0, 0, 3]]) / 3

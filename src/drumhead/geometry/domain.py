@@ -14,6 +14,7 @@ from drumhead.geometry.curve import Curve
 from drumhead.geometry.errors import ShapeError, counted
 from drumhead.geometry.inputs import rings_of
 from drumhead.geometry.topology import assemble
+from drumhead.geometry.units import unit_named
 
 __all__ = ["FLATNESS", "Domain", "Shape", "ShapeError"]
 
@@ -49,7 +50,8 @@ class Domain:
             remarks += shape.notices
         else:
             self.rings, self.geometry = assemble(*rings_of(shape, remarks), remarks)
-        self.name, self.units, self.notices, self.y_down = name, units, tuple(remarks), y_down
+        self.name, self.notices, self.y_down = name, tuple(remarks), y_down
+        self.units = units and (unit_named(units) or units)
 
     @classmethod
     def of(cls, shape: "Shape") -> "Domain":
@@ -101,10 +103,10 @@ class Domain:
     def holes(self) -> int:
         return len(self.rings) - self.parts
 
-    def transformed(self, matrix: ArrayLike, offset: ArrayLike = 0.0) -> Self:
-        """The image under x -> matrix @ x + offset."""
+    def transformed(self, matrix: ArrayLike, offset: ArrayLike = 0.0, *, units: str | None = None) -> Self:
+        """The image under x -> matrix @ x + offset, in the same units unless others are named."""
         rings = [ring.transformed(matrix, offset) for ring in self.rings]
-        return type(self)(rings, name=self.name, y_down=self.y_down)
+        return type(self)(rings, name=self.name, units=units or self.units, y_down=self.y_down)
 
     def summary(self) -> str:
         """Such as "1 part, 2 holes, area 3.5 mm^2"."""

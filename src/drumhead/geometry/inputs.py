@@ -20,6 +20,8 @@ def rings_of(shape: Any, notices: list[str]) -> tuple[list[Curve], list[bool] | 
     holes = None
     if isinstance(shape, str | PathLike):
         raise ShapeError("a shape cannot be text or a path; read a file with Domain.read(path)")
+    if isinstance(shape, list | tuple) and shape and all(isinstance(one, shapely.Geometry) for one in shape):
+        shape = shapely.GeometryCollection(list(shape))
     if isinstance(shape, shapely.Geometry):
         outlines, holes = _outlines_of_geometry(shape)
     elif isinstance(shape, list | tuple) and shape and _is_outline(shape[0]):
@@ -55,7 +57,7 @@ def _outlines_of_geometry(geometry: shapely.Geometry) -> tuple[list[Floats | Cur
         kind = "an empty geometry" if geometry.is_empty else f"a {geometry.geom_type}"
         raise ShapeError(f"{kind} has no area; a polygon or a closed line is needed")
     if geometry.has_z:
-        _planar(shapely.get_coordinates(geometry, include_z=True))
+        planar_points(shapely.get_coordinates(geometry, include_z=True))
     if dimensions.max() == 2:
         if (dimensions == 1).any():
             raise ShapeError("the geometry mixes polygons and lines; keep only the polygons")
@@ -67,7 +69,7 @@ def _outlines_of_geometry(geometry: shapely.Geometry) -> tuple[list[Floats | Cur
     return [Curve.polyline(shapely.get_coordinates(line)) for line in (*lines[closed], *merged)], None
 
 
-def _planar(points: Floats) -> Floats:
+def planar_points(points: Floats) -> Floats:
     if np.ptp(points[:, 2]) > ROUNDING_GAP * np.ptp(points[:, :2], axis=0).max():
         raise ShapeError("the points are three-dimensional, with a z that varies; give only x and y")
     return points[:, :2]
@@ -94,7 +96,7 @@ def _polygon(vertices: Any) -> Curve:
         row = np.flatnonzero(~np.isfinite(points).all(axis=1))[0]
         raise ShapeError(f"coordinates must be finite, but point {row + 1} is {tuple(points[row].tolist())}")
     if points.shape[1] == 3:
-        points = _planar(points)
+        points = planar_points(points)
     if points[0].tolist() != points[-1].tolist():
         points = np.concatenate([points, points[:1]])
     return Curve.polyline(points)
@@ -115,7 +117,10 @@ def _closed(curve: Curve, notices: list[str]) -> Curve:
     if widest > noise:
         where = place(controls[gaps.max(axis=1).argmax(), 3], curve.extent)
         if widest > ROUNDING_GAP * curve.extent:
-            raise ShapeError(f"the outline is not closed: it has a gap of {widest:.3g} at {where}; close it")
+            raise ShapeError(
+                f"the outline is not closed: it has a gap of {widest:.3g} at {where}; close it, "
+                "or chain its pieces with Curve.join"
+            )
         notices.append(f"closed a gap of {widest:.1g} at {where}")
     long = np.abs(controls[:, 1:] - controls[:, :1]).max(axis=(1, 2)) > noise
     return curve if widest == 0 and long.all() else curve[long].welded()

@@ -4,12 +4,21 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.interpolate import BSpline
+from scipy.interpolate import BSpline, make_interp_spline
 
-from drumhead.geometry.curve import Curve, subdivide
+from drumhead.geometry.curve import Curve, Floats, subdivide
 from drumhead.geometry.errors import MAX_SEGMENTS, ShapeError, check_limit
 
 _ACCURACY = 1e-9  # of the spline's extent
+
+
+def loop_through(points: Floats) -> Curve:
+    """The periodic cubic spline through (n, 2) points, with its knots spaced as their distances."""
+    steps = np.linalg.norm(np.roll(points, -1, axis=0) - points, axis=1)
+    distinct = steps > 1e-9 * steps.max()
+    points, knots = points[distinct], np.append(0, np.cumsum(steps[distinct]))
+    fitted = make_interp_spline(knots, np.concatenate([points, points[:1]]), bc_type="periodic")
+    return spline(fitted.t, fitted.c, 1.0, 3)
 
 
 def spline(knots: ArrayLike, controls: ArrayLike, weights: ArrayLike, degree: int) -> Curve:

@@ -54,6 +54,41 @@ def test_splines(space, drawn):
     assert drawn().area == pytest.approx(pi / 2 + 4 / 3, rel=1e-10)
 
 
+@pytest.mark.parametrize("count", [24, 25])
+def test_a_closed_spline_through_fit_points_has_no_kink(space, drawn, count):
+    angles = np.arange(count) * pi / 12
+    space.add_spline(np.column_stack([np.cos(angles), np.sin(angles)]).tolist()).closed = True
+    assert drawn().area == pytest.approx(pi, rel=2e-5)
+
+
+def test_lines_that_retrace_a_polyline_are_dropped(space, drawn):
+    add_square(space)
+    space.add_lwpolyline([(0, 0), (4, 0), (4, 4), (0, 4)], close=True)
+    assert drawn().area == 16
+
+
+@pytest.mark.parametrize("overshoot", [1, -1])
+def test_untrimmed_sides_do_not_leave_their_hole_as_the_shape(space, drawn, overshoot):
+    space.add_circle((0, 0), 1)
+    space.add_line((-3, 0), (3, 0))
+    space.add_line((0, -3), (0, 3))
+    assert drawn().area == pytest.approx(pi)
+    reach = 5 + overshoot
+    for side in (-5, 5):
+        space.add_line((-reach, side), (reach, side))
+        space.add_line((side, -reach), (side, reach))
+    with pytest.raises(ShapeError, match="not closed"):
+        drawn()
+
+
+def test_a_region_is_not_passed_over(space, drawn):
+    space.add_circle((0, 0), 1)
+    space.add_region().sat = ["400 0 1 0"]
+    space.doc.dxfversion = "R2010"
+    with pytest.raises(ShapeError, match="REGION"):
+        drawn()
+
+
 def test_nested_blocks_and_arrays(space, drawn):
     space.doc.blocks.new("hole", base_point=(1, 1)).add_circle((1, 1), 0.1)
     space.doc.blocks.new("slot").add_blockref("hole", (0, 0), {"xscale": -2, "rotation": 30})

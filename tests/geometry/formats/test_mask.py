@@ -29,13 +29,15 @@ def colored(*colors):
         encoded(ELL > 0),
         encoded(ELL * np.uint16(40_000)),
         encoded(ELL * (1 + 2 * (np.arange(80) > 40)).astype(np.uint8)),
+        encoded(ELL * (1 + 40 * (np.arange(80) > 40)).astype(np.uint8)),
+        encoded(np.where(ELL, 1, np.nan).astype(np.float32), "tiff"),
         encoded(colored((255, 255, 255), (255, 255, 0)), mode="P"),
         encoded(colored((200, 0, 0), (0, 102, 0))),
         encoded(colored((0, 0, 0, 0), (0, 0, 0, 255))),
         encoded(colored((255, 255, 255, 0), (255, 255, 255, 255))),
         encoded(colored((255, 255, 255, 255), (0, 0, 0, 255))),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_any_colors_give_the_exact_pixel_outline(read, content):
     domain = read(".png", content)
@@ -57,6 +59,11 @@ def test_a_disc_loses_its_staircase_but_not_its_pitch(read, softness):
     )
     assert len(domain.boundary) < 70
     assert solve(domain, 1).values[0] * 100**2 == pytest.approx(5.78318596, rel=1e-3)
+
+
+def test_a_disc_may_be_cropped_tight(read):
+    disc = np.hypot(*(np.mgrid[:100, :100] - 49.5)) < 50
+    assert read(".png", encoded(disc)).area == pytest.approx(2500 * np.pi, rel=1e-3)
 
 
 def test_single_pixels_and_thin_lines_survive(read):
@@ -83,10 +90,14 @@ def test_noise_is_traced_faithfully(read, seed):
     [
         (encoded(0 * ELL), "one colour"),
         (encoded(ELL[10:50, 10:70]), "add a margin"),
+        (
+            encoded(np.pad(np.zeros((40, 10), dtype=bool), ((0, 10), (20, 20)), constant_values=True)),
+            "margin",
+        ),
         (encoded(ELL)[:60], "not valid image"),
         (encoded(np.zeros((7000, 7000), dtype=bool)), "limit"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_refusals(read, content, message):
     with pytest.raises(ShapeError, match=message):

@@ -70,6 +70,10 @@ def test_a_list_reads_the_same_however_it_was_saved(read, content):
         ("0,0,5\n1,0,7\n1,1,2\n0,1,1\n", "head two of them x and y"),
         ("0\t0\n1,250\t0\n0\t1,250\n", "decimals or thousands"),
         ("x (mm),y (in)\n0,0\n1,0\n0,1\n", "x is in mm but y is in in"),
+        ("x;y\n0;0\n1.200;0\n0;800\n", "decimals or thousands"),
+        ("x (mm),y (inches)\n0,0\n1,0\n0,1\n", "x is in mm but y is in in"),
+        ("x,y,z\n0,0,0\n2,0,2\n2,1,2\n0,1,0\n", "a z that varies"),
+        ("r,theta\n1,0\n2,1\n2,2\n1,3\n", "polar"),
         ("x,y\n0,0\n(1.5),0\n1,1\n0,1\n", "line 3"),
         ("x,y\n#DIV/0!,0\n1,0\n1,1\n0,1\n", "line 2"),
         ("x,y\nabout 1,0\n1,0\n1,1\n0,1\n", "line 2"),
@@ -91,8 +95,31 @@ def test_a_doubtful_list_is_refused(read, content, message):
         read(".csv", content)
 
 
-def test_headers_give_units(read):
-    assert read(".csv", "X [mm],Y [mm]\n" + PLAIN).units == "mm"
+@pytest.mark.parametrize(
+    ("header", "units"),
+    [
+        ("X [mm],Y [mm]", "mm"),
+        ("x (Millimeters),y (Millimeters)", "mm"),
+        ("x,y\nmm,mm", "mm"),
+        ("x in inches,y in inches", "in"),
+        ("x_m,y_m", "m"),
+        ("x (\u00b5m),y (\u00b5m)", "um"),
+        ("x (10^-3 m),y (10^-3 m)", None),
+        ("x_pt,y_pt", None),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_headers_give_units(read, header, units, encoding):
+    assert read(".csv", f"{header}\n{PLAIN}".encode(encoding)).units == units
+
+
+def test_a_column_may_tell_outlines_apart(read):
+    plate = "ring,x,y\na,0,0\na,4,0\na,4,4\na,0,4\nb,1,3\nb,2,3\nb,2,2\nb,1,2\n"
+    assert read(".csv", plate).area == 15
+    assert read(".csv", "contour point,x,y\n" + rows("{i},{x},{y}")).area == read(".csv", PLAIN).area
+
+
+def test_degrees_are_projected(read):
     degrees = "lat,lon\n60,0\n60,0.02\n60.01,0.02\n60.01,0\n"
     assert read(".csv", degrees).area == pytest.approx(1116.0 * 1114.1, rel=1e-3)
     assert read(".csv", degrees, planar=True).area == pytest.approx(2e-4)

@@ -54,6 +54,12 @@ def drawing(body, page='viewBox="0 0 10 10"'):
         ('<g opacity="0"><circle r="2"/></g><circle r="1" visibility="hidden"/>' + DISC.format(""), pi, 1, 0),
         (DISC.format('fill="url(#gradient)"'), pi, 1, 0),
         (CLIP.format(9), pi, 1, 0),
+        ('<circle cx="30" r="2"/>' + DISC.format(""), pi, 1, 0),
+        ('<circle cx="30" r="1"/>', pi, 1, 0),
+        ('<rect width="9" height="9"/>' + DISC.format('fill="#fefefe"'), 81 - pi, 1, 1),
+        (f'<g {OUTLINE}><path {NESTED} fill="inherit"/></g>', 8, 1, 1),
+        (f'<path {NESTED} style="fill:none !important;stroke:red"/>', 8, 1, 1),
+        ("<style>svg circle {fill:red} a:hover {fill:none}</style>" + DISC.format(""), pi, 1, 0),
     ],
 )
 def test_the_shape_is_what_the_picture_shows(read, body, area, parts, holes):
@@ -79,6 +85,19 @@ def test_the_shape_is_what_the_picture_shows(read, body, area, parts, holes):
 def test_units_are_those_of_the_page(read, page, units, radius):
     domain = read(".svg", drawing(DISC.format(""), page))
     assert (domain.units, domain.area) == (units, pytest.approx(pi * radius**2, rel=1e-13))
+
+
+@pytest.mark.parametrize(
+    ("page", "units"), [('width="auto" height="auto"', None), ('style="width:70mm; height:10mm"', "mm")]
+)
+def test_sizes_in_css_and_percentages(read, page, units):
+    domain = read(".svg", drawing('<circle r="10%"/>', f'{page} viewBox="0 0 70 10"'))
+    assert (domain.units, domain.area) == (units, pytest.approx(25 * pi))
+
+
+def test_a_style_that_cannot_be_applied_is_refused(read):
+    with pytest.raises(ShapeError, match="'g path'"):
+        read(".svg", drawing(f"<style>g path {{fill:none}}</style><g><path {NESTED}/></g>"))
 
 
 def test_an_element_is_picked_by_id(read):

@@ -20,7 +20,10 @@ from drumhead.geometry.errors import MAX_SEGMENTS, ShapeError, check_limit
 from drumhead.geometry.formats import listed, parsing, read_text
 from drumhead.geometry.formats.dxf_entities import OUTLINES, curves_of
 
-UNITS = {1: "in", 2: "ft", 3: "mi", 4: "mm", 5: "cm", 6: "m", 7: "km", 9: "mil", 10: "yd", 12: "nm", 13: "um"}
+UNITS = {
+    **{1: "in", 2: "ft", 3: "mi", 4: "mm", 5: "cm", 6: "m", 7: "km", 8: "uin", 9: "mil", 10: "yd"},
+    **{11: "angstrom", 12: "nm", 13: "um", 14: "dm", 21: "ftUS"},
+}
 _UNREADABLE = ("REGION", "3DSOLID", "BODY", "SURFACE", "MESH", "3DFACE", "ACAD_PROXY_ENTITY", "MLINE")
 
 logging.getLogger("ezdxf").addHandler(logging.NullHandler())  # it remarks on harmless quirks
@@ -114,6 +117,8 @@ def _chosen(drawing: Any, placed: list[_Placed], name: str | None, notices: list
     hatches = [one for one in placed if one.entity.dxftype() == "HATCH"]
     chosen = [one for one in lines if not one.dashed] or lines or hatches
     kinds = Counter(one.entity.dxftype() for one in placed) - Counter(one.entity.dxftype() for one in chosen)
+    if chosen and "REGION" in kinds:  # without it, circles drawn on it would become the shape
+        raise ShapeError("a REGION cannot be read; explode it into lines and arcs, or pick a layer by name")
     if not chosen:
         kind = next((kind for kind in _UNREADABLE if kind in kinds), None)
         remedy = f"explode its {kind} into lines and arcs" if kind else "draw it with lines, arcs or splines"

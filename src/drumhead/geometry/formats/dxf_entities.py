@@ -21,10 +21,7 @@ def curves_of(entity: Any, matrix: Matrix44) -> Iterator[Curve]:
     if kind == "LINE":
         yield Curve.polyline(_flat([dxf.start, dxf.end], matrix))
     elif kind == "SPLINE":
-        from drumhead.geometry.splines import spline
-
-        tool = entity.construction_tool()
-        yield spline(tool.knots(), _flat(tool.control_points, matrix), tool.weights() or 1.0, tool.degree)
+        yield _spline(entity, matrix)
     elif kind == "ELLIPSE":
         arc = Curve.arc((0, 0), 1, dxf.start_param, _sweep(dxf.start_param, dxf.end_param))
         yield _mapped(arc, dxf.center, dxf.major_axis, entity.minor_axis, matrix)
@@ -39,6 +36,16 @@ def curves_of(entity: Any, matrix: Matrix44) -> Iterator[Curve]:
         plane = entity.ocs()
         for curve in _in_own_plane(entity):
             yield _mapped(curve, Vec3(), plane.ux, plane.uy, matrix)
+
+
+def _spline(entity: Any, matrix: Matrix44) -> Curve:
+    from drumhead.geometry.splines import loop_through, spline
+
+    if entity.closed and not entity.control_point_count():  # ezdxf would fit an open curve
+        loop = loop_through(_flat(entity.fit_points, Matrix44()))
+        return _mapped(loop, Vec3(), Vec3(1, 0), Vec3(0, 1), matrix)
+    tool = entity.construction_tool()
+    return spline(tool.knots(), _flat(tool.control_points, matrix), tool.weights() or 1.0, tool.degree)
 
 
 def _in_own_plane(entity: Any) -> Iterator[Curve]:

@@ -10,7 +10,6 @@ from drumhead.geometry.errors import ShapeError
 from drumhead.geometry.painting import Fill, paint
 
 _LONGEST_EDGE = 1.0  # degrees; an edge is straight in longitude and latitude, so its image bends
-_UNITS = {"metre": "m", "kilometre": "km", "foot": "ft", "US survey foot": "ftUS"}
 
 
 def in_system(geometry: shapely.Geometry, system: str) -> Domain:
@@ -25,8 +24,7 @@ def in_system(geometry: shapely.Geometry, system: str) -> Domain:
         # Its metres are true only on the equator.
         to_degrees = pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
         return projected(shapely.transform(geometry, to_degrees.transform, interleaved=False))
-    unit = crs.axis_info[0].unit_name
-    return Domain(geometry, units=_UNITS.get(unit, unit), notices=[f"kept the coordinates of {crs.name}"])
+    return Domain(geometry, units=crs.axis_info[0].unit_name, notices=[f"kept the coordinates of {crs.name}"])
 
 
 def projected(geometry: shapely.Geometry) -> Domain:

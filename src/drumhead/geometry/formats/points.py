@@ -9,12 +9,10 @@ from drumhead.geometry.curve import Floats, Indices
 from drumhead.geometry.domain import Domain
 from drumhead.geometry.errors import ShapeError
 from drumhead.geometry.formats import parsing, read_text
+from drumhead.geometry.formats.columns import Columns, columns_of
 from drumhead.geometry.formats.table import Table, parse_table
+from drumhead.geometry.inputs import planar_points
 
-_DEGREES = (("lon", "long", "lng", "longitude"), ("lat", "latitude"))
-_AXES = ((("x", "xs", "easting"), ("y", "ys", "northing")), _DEGREES)
-_COUNTERS = ("id", "index", "no", "nr", "number", "point", "node", "vertex")
-_UNITS = ("nm", "um", "µm", "mm", "cm", "m", "km", "in", "ft", "px")
 _FAILED_NUMBER = re.compile(r"(.*\W)?\d.*|nan|-?inf|n/?a|null|none|#.*|-|", re.IGNORECASE)
 
 
@@ -34,6 +32,8 @@ def _from_array(path: Path) -> Domain:
         points = points.T
     if points.ndim == 2 and points.shape[1] in (2, 3) and len(points) > 2 and points.dtype.kind in "iuf":
         return Domain(_rings(points))
+    if points.ndim == 2 and min(points.shape) > 3:
+        raise ShapeError(f"this array is {points.shape}, not (n, 2) points; save a mask as a PNG image")
     return Domain(points)
 
 
@@ -54,55 +54,28 @@ def _from_table(table: Table, planar: bool) -> Domain:
         and all("." in "".join(row[:1]) for row in table.cells[1:])
     ):
         raise ShapeError("the first row, 0 and 1, may be a point or pandas' header; write 0.0,1.0 or x,y")
-    axes, units = _axes(table, columns, whole)
+    meaning = columns_of(table, columns, whole)
     notices: list[str] = []
-    points = table.numbers[_point_rows(table, axes, whole, notices)][:, axes]
-    if units == "degrees" and not planar:
+    rings = _outlines(table, meaning, _point_rows(table, meaning.axes, whole, notices))
+    if meaning.degrees and not planar:
         from drumhead.geometry.formats.geographic import projected
 
-        return Domain(projected(Domain(_rings(points), notices=notices).geometry), notices=notices)
-    return Domain(_rings(_unfolded(points)), units=units if units in _UNITS else None, notices=notices)
+        return Domain(projected(Domain(rings, notices=notices).geometry), notices=notices)
+    return Domain(rings, units=meaning.units, notices=notices)
 
 
-def _axes(table: Table, columns: Indices, whole: Indices) -> tuple[list[int], str | None]:
-    """The columns of x and y, and their unit, given the numeric columns and the rows that fill them."""
-    width, first = len(table.cells[whole[0]]), table.numbers[whole, 0]
-    labelled = not np.isfinite(first).any() or (np.diff(first) == 1).all()
-    # R leaves out the heading of its row labels.
-    headers = [[""] * bool(labelled and len(row) == width - 1) + row for row in table.cells[: whole[0]]]
-    for header in reversed(headers):
-        if len(header) <= width and (found := _named_axes(header)):
-            return found
-    axes = _unnamed_axes(table.numbers[whole], columns)
-    if headers and (headers[-1][axes[0] :] or [""])[0].lower() in _COUNTERS and labelled:
-        raise ShapeError("beside the index, only one column holds numbers; both x and y are needed")
-    return axes, None
-
-
-def _named_axes(header: list[str]) -> tuple[list[int], str | None] | None:
-    """The columns headed x and y, and their unit, as in "x (mm)"."""
-    words = dict(enumerate(re.findall(r"[^\W_]+", cell.lower()) for cell in header))
-    for names in _AXES:
-        found = [[at for at, parts in words.items() if set(parts) & set(axis)] for axis in names]
-        if len(found[0]) == len(found[1]) == 1 and found[0] != found[1]:
-            axes = [found[0][0], found[1][0]]
-            x_unit, y_unit = (words[at][-1] if words[at][-1] in _UNITS else None for at in axes)
-            if x_unit and y_unit and x_unit != y_unit:
-                raise ShapeError(f"x is in {x_unit} but y is in {y_unit}; convert one of them")
-            return axes, "degrees" if names is _DEGREES else x_unit or y_unit
-    return None
-
-
-def _unnamed_axes(numbers: Floats, columns: Indices) -> list[int]:
-    """The two columns that are left without a constant, such as z, and a running index."""
-    axes = columns.tolist()
-    for step in (0, 1):
-        for column in list(axes):
-            if len(axes) > 2 and (np.diff(numbers[:, column]) == step).all():
-                axes.remove(column)
-    if len(axes) > 2:
-        raise ShapeError(f"{len(axes)} columns could hold coordinates; head two of them x and y")
-    return axes
+def _outlines(table: Table, columns: Columns, rows: Indices) -> list[Floats]:
+    points = table.numbers[rows][:, columns.axes]
+    if columns.height is not None:
+        heights = table.numbers[rows, columns.height]
+        planar_points(np.column_stack([points, heights])[np.isfinite(heights)])
+    starts = np.zeros(len(rows), dtype=bool)
+    for at in columns.rings:
+        labels = np.array(["".join(table.cells[row][at : at + 1]) for row in rows])
+        changes = np.flatnonzero((labels[1:] != labels[:-1]) & (labels[1:] != "")) + 1
+        if np.diff([0, *changes, len(rows)]).min() > 2:  # otherwise it numbers the points
+            starts[changes] = True
+    return [ring for run in np.split(points, np.flatnonzero(starts)) for ring in _rings(_unfolded(run))]
 
 
 def _point_rows(table: Table, axes: list[int], whole: Indices, notices: list[str]) -> Indices:

@@ -1,5 +1,6 @@
 """SVG drawings: the region that the filled shapes cover, or that the unfilled outlines enclose."""
 
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,9 @@ from drumhead.geometry.curve import Curve
 from drumhead.geometry.domain import Domain
 from drumhead.geometry.errors import ShapeError, counted
 from drumhead.geometry.formats import listed, parsing
-from drumhead.geometry.formats.svg_document import Document, Element, parse
+from drumhead.geometry.formats.svg_document import WHITE, Document, Element, parse
 from drumhead.geometry.inputs import rings_of
 from drumhead.geometry.painting import Fill, paint
-
-_WHITE = "#ffffff"
 
 
 def read(path: Path, name: str | None, planar: bool) -> Domain:
@@ -36,9 +35,11 @@ def _domain(document: Document, elements: list[Element]) -> Domain:
     elements = [one for one in elements if one.fill or one.stroked] or elements
     if not elements:
         raise ShapeError("the drawing has no visible path or shape; convert any text or image to paths")
+    if document.bounded:
+        elements = _on_page(elements, shapely.box(*document.page.ravel()), notices)
     if any(one.cropped for one in elements):
         raise ShapeError("a clip path or a mask hides part of the drawing; apply or release it in an editor")
-    paper = _WHITE
+    paper = WHITE
     if _is_background(document, elements):
         paper, elements = elements[0].fill or paper, elements[1:]
         notices.append("took the rectangle that fills the page for a background")
@@ -54,10 +55,23 @@ def _domain(document: Document, elements: list[Element]) -> Domain:
         rings = paint([Fill(_rings(one), one.even_odd, erases=one.fill == paper) for one in solids])
         if erasers := sum(one.fill == paper for one in solids):
             notices.append(f"cut out {counted(erasers, 'shape')} in the background's colour")
+        if (colours := len({one.fill for one in solids} - {paper})) > 1:
+            notices.append(f"merged shapes of {colours} colours; only the background's colour cuts holes")
         strokes = _apart(strokes, Domain(rings).geometry, notices) if strokes else []
     if strokes:
         rings += close_up(strokes, notices)
     return Domain(rings, units=document.units, notices=notices, y_down=True)
+
+
+def _on_page(elements: list[Element], page: shapely.Polygon, notices: list[str]) -> list[Element]:
+    """Without the scraps that editors leave beside the page, unless there is nothing else."""
+    curves = [Curve.join(one.paths) for one in elements]
+    hulls = shapely.convex_hull([shapely.multipoints(curve.controls.reshape(-1, 2)) for curve in curves])
+    shown = shapely.intersects(hulls, page)
+    if shown.all() or not shown.any():
+        return elements
+    notices.append(f"ignored {counted(int((~shown).sum()), 'shape')} outside the page")
+    return list(compress(elements, shown))
 
 
 def _encloses(path: Curve) -> bool:
@@ -79,7 +93,7 @@ def _is_background(document: Document, elements: list[Element]) -> bool:
     page = shapely.box(*document.page.ravel())
     if len(corners) < 4 or not shapely.Polygon(corners).buffer(1e-3 * path.extent).covers(page):
         return False
-    return first.fill == _WHITE or any(one.fill not in (None, _WHITE, first.fill) for one in others)
+    return first.fill == WHITE or any(one.fill not in (None, WHITE, first.fill) for one in others)
 
 
 def _apart(strokes: list[Curve], region: shapely.Geometry, notices: list[str]) -> list[Curve]:

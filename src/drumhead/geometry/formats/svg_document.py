@@ -17,7 +17,9 @@ import svgelements as svg
 from drumhead.geometry.curve import Curve, Floats
 from drumhead.geometry.errors import MAX_RINGS, ShapeError, check_limit
 from drumhead.geometry.formats import read_text
+from drumhead.geometry.formats.svg_styles import simplify_styles
 
+WHITE = "#ffffff"
 _PIXELS = {"mm": 96 / 25.4, "cm": 96 / 2.54, "in": 96.0, "pt": 4 / 3, "pc": 16.0, "px": 1.0}
 _LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
 _LINK = "{http://www.w3.org/1999/xlink}href"
@@ -37,6 +39,7 @@ class Element:
 class Document:
     elements: list[Element]  # from the bottom up
     page: Floats  # (2, 2): two opposite corners
+    bounded: bool  # whether the file states that page
     units: str | None
     unread: int  # texts and images
 
@@ -45,18 +48,27 @@ def parse(path: Path) -> Document:
     root = ElementTree.fromstring(read_text(path).strip())
     if _tag(root) != "svg":
         raise ShapeError(f"this is not SVG: its outermost element is <{_tag(root)}>")
+    bounded = "viewBox" in root.attrib or all(side.units != "%" for side in _sides(root))
     page, scale, units = _take_page(root)
+    simplify_styles(root)
     _prepare(root)
     # svgelements rounds the inches in a millimetre to 0.0393701, which this density undoes.
     density = 96 / (25.4 * 0.0393701) if units in ("mm", "cm") else 96
     source = io.BytesIO(ElementTree.tostring(root))
     document = svg.SVG.parse(source, reify=False, ppi=density, on_error="raise")
     unread = sum(isinstance(one, svg.Text | svg.Image) for one in document.elements())
-    return Document(list(_elements(document, document, scale, (), ())), page * scale, units, unread)
+    return Document(list(_elements(document, document, scale, (), ())), page * scale, bounded, units, unread)
 
 
 def _tag(node: ElementTree.Element) -> str:
     return node.tag.rpartition("}")[2]
+
+
+def _sides(root: ElementTree.Element) -> list[Any]:
+    """The page's width and height. A style overrides an attribute, and "auto" states nothing."""
+    stated = root.attrib | dict(re.findall(r"([\w-]+)\s*:\s*([^;]+)", root.get("style", "")))
+    sides = [svg.Length(stated.get(side, "100%").strip()) for side in ("width", "height")]
+    return [side if side.amount > 0 else svg.Length("100%") for side in sides]
 
 
 def _take_page(root: ElementTree.Element) -> tuple[Floats, Floats, str | None]:
@@ -64,7 +76,7 @@ def _take_page(root: ElementTree.Element) -> tuple[Floats, Floats, str | None]:
 
     The root is left without its view box, which svgelements would apply with rounding.
     """
-    sides = [svg.Length(root.get(side, "100%")) for side in ("width", "height")]
+    sides = _sides(root)
     units = next((side.units for side in sides if side.units in _PIXELS), None)
     pixels = np.array([side.amount * _PIXELS.get(side.units or "px", math.nan) for side in sides])
     view = svg.Viewbox(root.attrib.pop("viewBox", ""))
@@ -78,6 +90,7 @@ def _take_page(root: ElementTree.Element) -> tuple[Floats, Floats, str | None]:
                 stretch = pixels / size
     for key in ("x", "y"):
         root.attrib.pop(key, None)
+    root.set("style", re.sub(r"(?<![\w-])(width|height)\s*:[^;]*", "", root.get("style", "")))
     root.set("width", repr(float(size[0])))
     root.set("height", repr(float(size[1])))
     return np.array([corner, corner + size]), stretch / (_PIXELS[units] if units else stretch[0]), units
@@ -111,6 +124,9 @@ def _prepare(root: ElementTree.Element) -> None:
         data = node.get({"path": "d", "polygon": "points", "polyline": "points"}.get(_tag(node), ""), "")
         if stray := re.search(r"[^-+.,\s\dEMZLHVCSQTA].{0,10}", data, re.IGNORECASE):
             raise ShapeError(f"the data of a <{_tag(node)}> cannot be read at {stray[0]!r}; export it again")
+        if _tag(node) == "circle" and (radius := node.get("r", "")).endswith("%"):  # else drawn as an ellipse
+            diagonal = math.hypot(float(root.attrib["width"]), float(root.attrib["height"]))
+            node.set("r", repr(float(radius[:-1]) / 100 * diagonal / math.sqrt(2)))
         if _tag(node) in ("symbol", "marker", "mask"):
             group = ElementTree.Element("g", node.attrib)
             group.extend(node)
@@ -136,7 +152,7 @@ def _elements(
                 continue
             yield Element(
                 paths,
-                fill=node.fill.hexrgb if _shows(node.fill) else None,
+                fill=_tone(node.fill) if _shows(node.fill) else None,
                 stroked=_shows(node.stroke),
                 even_odd=node.values.get("fill-rule") == "evenodd",
                 names=labels,
@@ -146,6 +162,11 @@ def _elements(
 
 def _shows(color: Any) -> bool:
     return color is not None and color.value is not None and color.alpha > 0
+
+
+def _tone(color: Any) -> str:
+    """Tracing and colour conversion leave white a few levels off."""
+    return WHITE if min(color.red, color.green, color.blue) >= 250 else color.hexrgb
 
 
 def _hull(paths: list[Curve]) -> shapely.Geometry:

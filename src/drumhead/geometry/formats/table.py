@@ -69,6 +69,8 @@ def _fitness(cells: list[str]) -> int:
 
 def _decimal_mark(rows: list[list[str]], delimiter: str) -> str:
     if not any("," in cell for row in rows for cell in row):
+        if delimiter == ";":
+            _check_thousands([cell for row in rows for cell in row if _NUMBER.fullmatch(cell)])
         return "."
     marked = [
         cell for row in rows for cell in row if ("," in cell or "." in cell) and _NUMBER.fullmatch(cell)
@@ -78,11 +80,23 @@ def _decimal_mark(rows: list[list[str]], delimiter: str) -> str:
         return max(votes, key=votes.__getitem__)
     doubtful = [cell for cell in marked if "," in cell and _THREE_DECIMALS.fullmatch(cell)]
     if doubtful and (delimiter != ";" or len(doubtful) < len(marked)):
-        raise ShapeError(
-            f"the comma in {doubtful[0]!r} could mark decimals or thousands; "
-            "write numbers with a decimal point and without separators"
-        )
+        raise _ambiguous(doubtful[0])
     return "," if doubtful else "."
+
+
+def _check_thousands(numbers: list[str]) -> None:
+    """Spreadsheets that write semicolons also write 1200 beside 800 as 1.200."""
+    dotted = [cell for cell in numbers if "." in cell]
+    hundreds = any(re.fullmatch(r"-?\d{3}", cell) for cell in numbers)
+    if dotted and hundreds and all(map(_THREE_DECIMALS.fullmatch, dotted)):
+        raise _ambiguous(dotted[0])
+
+
+def _ambiguous(number: str) -> ShapeError:
+    return ShapeError(
+        f"the mark in {number!r} could be for decimals or thousands; "
+        "write numbers with a decimal point and without separators"
+    )
 
 
 def _number(cell: str, mark: str) -> float:
