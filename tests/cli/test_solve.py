@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 
 from drumhead import solve_many
@@ -100,6 +101,17 @@ def test_each_shape_gets_its_own_picture(run):
     assert [one["name"] for one in run(EXAMPLES / "ponds.geojson", "--name", "south pond", "--json")[1]] == [
         "South Pond"
     ]
+
+
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".svg"])
+def test_a_picture_replaces_only_its_own_kind(run, suffix):
+    drawing = Path(f"m-square{suffix}")
+    Figure(figsize=(1, 1)).savefig(drawing)
+    before = drawing.read_bytes()
+    assert "overwrite" in run("square.csv", "--plot", drawing)[2]
+    for _ in range(2):
+        assert f"m-square-2{suffix}" in run("square.csv", "crossed.csv", "-k", 1, "--plot", f"m{suffix}")[2]
+    assert drawing.read_bytes() == before
 
 
 def test_names_stay_text(run):
