@@ -187,6 +187,30 @@ def test_variable_stiffness():
     check(SQUARE * [1, 0.1], expected, rho=lambda x, y: (1 + x) ** -2.0, **ends)
 
 
+def test_neumann_coefficients_that_span_nine_decades():
+    along = np.append(0, 100 + PI2 * np.arange(1, 9) ** 2)
+    expected = np.sort((along[:, None] + PI2 * np.arange(9) ** 2).ravel())[:15]
+    growth = {"a": lambda x, y: np.exp(20 * x), "rho": lambda x, y: np.exp(20 * x)}
+    check(SQUARE, expected, tol=1e-8, boundary="neumann", **growth)
+
+
+def test_neumann_parts_far_apart():
+    discs = [Curve.arc((0, 0), 1), Curve.arc((1e6, 0), 1)]
+    check(discs, np.repeat([0, *disc(4, jnp_zeros)], 2), tol=1e-7, trusted=1e-9, boundary="neumann")
+
+
+def test_hydrogen_in_the_plane():
+    check(Curve.arc((0, 0), 60), [-1, -1 / 9, -1 / 9, -1 / 9], tol=1e-3, V=lambda x, y: -1 / np.hypot(x, y))
+
+
+def test_a_small_bead_is_seen():
+    """To first order a mass m at p lowers the value by the factor 1 + m u(p)^2."""
+    mass, radius = 0.003, 0.004
+    bead = {"rho": lambda x, y: 1 + mass / (np.pi * radius**2) * (np.hypot(x - 0.43, y - 0.37) < radius)}
+    expected = 2 * PI2 / (1 + mass * (2 * np.sin(0.43 * np.pi) * np.sin(0.37 * np.pi)) ** 2)
+    assert solve(SQUARE, 1, tol=1e-3, **bead).values == pytest.approx(expected, rel=1.5e-3)
+
+
 def test_constant_coefficients_on_a_curved_domain():
     check(Curve.arc((0, 0), 1), (2 * disc(6) + 3) / 5, a=2, V=3, rho=5)
 

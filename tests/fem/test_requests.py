@@ -1,5 +1,7 @@
 """Refusals, and many domains at once."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -23,12 +25,42 @@ SQUARE = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])
         ({"V": lambda x, y: np.where(x > 0.5, np.nan, 0)}, "V must be finite"),
         ({"rho": lambda x, y: np.ones(3)}, "rho must be a real number"),
         ({"rho": np.ones(3)}, "rho must be a real number"),
+        ({"boundary": lambda x, y: 2 * (x > 0.5)}, "True"),
         ({"V": 1j}, "V must be a real number"),
     ],
 )
 def test_bad_settings_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         solve(SQUARE, **options)
+
+
+@pytest.mark.parametrize("predicate", [lambda x, y: x + y >= 1, lambda x, y: x + y == 1])
+def test_a_condition_that_rounding_decides_is_refused(predicate):
+    with pytest.raises(ValueError, match="decided by rounding"):
+        solve([(0, 0), (1, 0), (0, 1)], boundary=predicate)
+
+
+def shifting(x, y):
+    x -= 0.5
+    return 1 + x * x
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "meant"),
+    [
+        ("rho", lambda x, y: math.exp(x), lambda x, y: np.exp(x)),
+        ("V", lambda x, y: np.dot([x, y], [x, y]) if x > -1 else 0, lambda x, y: x * x + y * y),
+        ("rho", lambda x, y: 1 + np.sum([x, y]), lambda x, y: 1 + (x + y)),
+        ("a", shifting, lambda x, y: 1 + (x - 0.5) ** 2),
+        ("boundary", lambda x, y: x == 0 or y == 0, lambda x, y: (x == 0) | (y == 0)),
+        ("boundary", lambda x, y: np.where(y > 0, 1, 0), lambda x, y: y > 1e-9),
+    ],
+)
+def test_functions_as_people_write_them(name, written, meant):
+    ours, expected = (
+        solve(SQUARE, 2, **{"V": lambda x, y: 10 * x, name: given}) for given in (written, meant)
+    )
+    assert ours.values == pytest.approx(expected.values, rel=1e-9)
 
 
 def test_a_value_of_zero_has_no_relative_error():

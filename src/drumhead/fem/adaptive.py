@@ -21,7 +21,9 @@ def solve_adaptively(problem: Problem, count: int, tol: float) -> Solution:
         # A mode can hide in a well that the mesh is too coarse for, where no computed mode shows an error.
         too_coarse = solution.waves > 1.2 * waves_per_element(plan.order, tol)
         if solution.errors[worst] <= tol and not too_coarse.any():
-            return solution
+            too_coarse = problem.hiding_places(solution.modes.space)
+            if not too_coarse.any():
+                return solution
         history.append((solution.modes.space.size, solution.errors[worst] / tol))
         if solution.rounding.max() > tol / 2:
             worst, reason = int(solution.rounding.argmax()), "is too close to 0 for double precision"

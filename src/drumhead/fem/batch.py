@@ -19,7 +19,9 @@ def solve_many(
     domains: Iterable[Shape], k: int = 10, *, workers: int | None = None, **options: Any
 ) -> list[Spectrum]:
     """`solve` for each domain, with the same options and the same digits; `workers` defaults to all cores."""
-    check_request(k)
+    check_request(k, options.get("tol", 1e-4))
+    if not isinstance(domains, Iterable):
+        raise ValueError(f"solve_many takes a list of shapes, not one {type(domains).__name__}; use solve")
     numbered = partial(_solve_numbered, k=k, **options)
     return list(parallel_map(numbered, list(enumerate(domains)), workers=workers))
 
@@ -47,4 +49,5 @@ def _solve_numbered(numbered: tuple[int, Shape], **options: Any) -> Spectrum:
     try:
         return solve(domain, **options)
     except ValueError as error:
-        raise type(error)(f"domain {index}: {error}") from error
+        error.args = (f"domain {index}: {error}",)
+        raise

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from drumhead.fem.assembly import Samples
+from drumhead.fem.callables import at_points
 from drumhead.geometry.curve import Floats
 
 Coefficient: TypeAlias = float | Callable[[Floats, Floats], ArrayLike]
@@ -26,6 +27,10 @@ class Coefficients:
             for given, plain in ((self.a, 1), (self.V, 0), (self.rho, 1))
         )
 
+    @property
+    def vary(self) -> bool:
+        return any(map(callable, (self.a, self.V, self.rho)))
+
     def sample(self, points: Floats, scale: float) -> Samples:
         """The values at the caller's (..., 2) points, for a mesh that is `scale` times smaller."""
         return Samples(
@@ -37,7 +42,9 @@ class Coefficients:
 
 def _sample(name: str, coefficient: Coefficient, points: Floats, *, positive: bool) -> Floats:
     x, y = points.reshape(-1, 2).T
-    values = np.asarray(coefficient(x, y) if callable(coefficient) else coefficient)
+    values = (
+        at_points(coefficient, points.reshape(-1, 2)) if callable(coefficient) else np.asarray(coefficient)
+    )
     if values.dtype.kind not in "biuf" or values.shape not in ((), x.shape):
         raise ValueError(
             f"{name} must be a real number, or a function of (x, y) that returns one for each point"

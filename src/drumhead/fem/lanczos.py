@@ -41,8 +41,8 @@ def lowest_eigenpairs(pencil: Pencil, count: int, *, tol: float, floor: float = 
         wanted = count - len(locked.values)
         start = random.random((size, min(width, wanted + SPARES))) - 0.5
         krylov = Krylov(pencil, shift, start, locked.vectors, capacity=3 * wanted + blocks * width)
-        pairs = _iterate(krylov, locked, wanted, tol, floor)
-        allowed = tol * _magnitude(pairs.values[:count], floor)
+        pairs = _iterate(krylov, locked, wanted, tol)
+        allowed = _allowance(pairs.values, tol)[:count]
         unsettled = np.flatnonzero(pairs.errors[:count] > allowed)
         highest = pairs.values[count - 1]
         if not len(unsettled):
@@ -60,9 +60,9 @@ def lowest_eigenpairs(pencil: Pencil, count: int, *, tol: float, floor: float = 
     raise SolveError(f"the eigensolver could not confirm the lowest {count} values; raise tol or lower k")
 
 
-def _magnitude(values: Floats, floor: float) -> Floats:
-    """What errors are relative to: the value, unless it is a zero."""
-    return np.maximum(np.abs(values), 1e-3 * (values - floor))
+def _allowance(values: Floats, tol: float) -> Floats:
+    """The absolute error that each value may keep. A zero can be known only relative to the others."""
+    return np.maximum(tol * np.abs(values), 1e-12 * np.abs(values).max())
 
 
 def _closer_shift(pencil: Pencil, pairs: Eigenpairs, shift: float, target: float, highest: float) -> float:
@@ -76,7 +76,7 @@ def _closer_shift(pencil: Pencil, pairs: Eigenpairs, shift: float, target: float
     return shift
 
 
-def _iterate(krylov: Krylov, locked: Eigenpairs, count: int, tol: float, floor: float) -> Eigenpairs:
+def _iterate(krylov: Krylov, locked: Eigenpairs, count: int, tol: float) -> Eigenpairs:
     """The locked pairs and the next ones, once `count` of those have converged or the basis is full."""
     width, next_check = krylov.width, 2.4 * count + 4 * krylov.width
     while True:
@@ -91,10 +91,12 @@ def _iterate(krylov: Krylov, locked: Eigenpairs, count: int, tol: float, floor: 
         gaps = wanted - inverted[min(count + SPARES + width // 2, used - 1)]
         errors = norms**2 / np.maximum(gaps, norms + 1e-300) / wanted**2
         values = krylov.shift + 1 / wanted
-        excess = (errors / _magnitude(values, floor))[:count].max() / tol
+        excess = (errors / _allowance(values, tol))[:count].max()
         if excess <= 1 or krylov.full:
             break
         next_check = used + max(width * np.log10(excess) / 1.5, used / 16)
+    # A value far closer to the shift than the others drowns them in its rounding, until it is locked.
+    errors += 10 * np.finfo(float).eps * np.abs(inverted).max() / wanted**2
     # The residual term amounts to one more application of the operator. That clears the vectors of noise in
     # tiny elements, which the mass hardly sees but the error estimate would.
     vectors = krylov.combine(np.concatenate([ritz, residuals / wanted]) / np.hypot(1, norms / wanted))

@@ -14,6 +14,7 @@ from drumhead.fem.element import Rule
 from drumhead.fem.errors import check_size
 from drumhead.fem.estimate import discretization_error, rounding_error
 from drumhead.fem.lanczos import lowest_eigenpairs
+from drumhead.fem.locate import locate
 from drumhead.fem.mesh import Mesh
 from drumhead.fem.modes import Modes
 from drumhead.fem.outline import Outline
@@ -21,9 +22,10 @@ from drumhead.fem.pencil import Pencil
 from drumhead.fem.plan import Plan
 from drumhead.fem.space import Space
 from drumhead.geometry import Domain
-from drumhead.geometry.curve import Floats
+from drumhead.geometry.curve import Floats, Mask
 
 _ITERATION_SHARE = 0.1  # of the tolerance, for the eigensolver
+_PROBES = 400  # along each side of the bounding box
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +89,24 @@ class Problem:
             Modes(space, modes),
         )
 
+    def hiding_places(self, space: Space) -> Mask:
+        """Elements in which a fine grid finds a coefficient well outside the range that quadrature saw."""
+        mesh = space.mesh
+        hiding = np.zeros(len(mesh.triangles), dtype=bool)
+        if not self.coefficients.vary:
+            return hiding
+        axes = np.linspace(mesh.points.min(axis=0), mesh.points.max(axis=0), _PROBES, endpoint=False)
+        grid = np.stack(np.meshgrid(*(axes + (axes[1] - axes[0]) * 0.382).T), axis=-1).reshape(-1, 2)
+        batches = [np.stack(found[:2]) for found in locate(mesh, grid)]
+        indices, elements = np.concatenate([np.zeros((2, 0), dtype=np.intp), *batches], axis=1)
+        probed = self.coefficients.sample(self.outline.to_caller(grid[indices]), self.outline.scale)
+        seen = self._sample(mesh, space.element.rule(to_sides=True))
+        for fine, coarse in zip(vars(probed).values(), vars(seen).values(), strict=True):
+            low, high = coarse.min(axis=1), coarse.max(axis=1)
+            margin = 0.2 * (high - low) + 1e-10 * np.abs(coarse).max()
+            hiding[elements[(fine < (low - margin)[elements]) | (fine > (high + margin)[elements])]] = True
+        return hiding
+
     def _quadrature_error(
         self, space: Space, stiffness: Floats, mass: Floats, values: Floats, modes: Floats
     ) -> tuple[Floats, Floats]:
@@ -111,8 +131,8 @@ def spectrum_floor(mesh: Mesh, samples: Samples | None) -> float:
     lowest = 0.0 if samples is None else float((samples.V / samples.rho).min())
     if mesh.outline.fixed.all():
         return lowest
-    speed = 1.0 if samples is None else float(samples.a.min() / samples.rho.max())
-    return lowest - 3 * speed / np.abs(mesh.points).max() ** 2
+    speed = 1.0 if samples is None else float(np.median(samples.a / samples.rho))
+    return lowest - speed * max(3 / np.abs(mesh.points).max() ** 2, 1e-3)
 
 
 def _zero_count(mesh: Mesh, samples: Samples | None) -> int:
