@@ -111,6 +111,7 @@ def test_an_objective_without_an_optimum_ends_with_a_notice():
         (("lambda1",), {"seed": -1}, "seed must"),
         (("lambda1",), {"tol": 1}, "tol must"),
         (("lambda1",), {"vertices": 4, "start": [SQUARE, SQUARE + 2]}, "2 parts"),
+        (("lambda1",), {"connected": True, "start": [SQUARE, SQUARE + 2]}, "2 parts"),
     ],
 )
 def test_bad_requests_name_their_cause(arguments, options, message):

@@ -15,6 +15,7 @@ from drumhead.geometry.formats.writers import WRITERS
 if TYPE_CHECKING:
     from drumhead.shapes import Optimum
 
+_SHARED = ("vertices", "connected", "starts", "seed", "surrogate", "tol")
 _SUFFIXES = {"--out": tuple(WRITERS), "--plot": (".png", ".svg", ".pdf", ".jpg"), "--history": (".csv",)}
 
 
@@ -25,6 +26,7 @@ def add_options(parser: Parser) -> None:
     add("--start", type=Path, metavar="FILE", help="begin at this shape, and keep its place and units")
     add("--starts", type=int, metavar="N", help="how many starts to descend from")
     add("--seed", type=int, default=0, help="of the random starts (default: 0)")
+    add("--no-surrogate", dest="surrogate", action="store_false", help="explore by finite elements alone")
     add("--tol", type=float, default=1e-6, help="the relative error of the reported values (default: 1e-6)")
     add(
         "--out",
@@ -48,7 +50,7 @@ def run(
     start = Domain.read(options.start) if options.start else None
     for notice in start.notices if start else ():
         print(printable(f"{options.start}: {notice}"), file=sys.stderr)
-    shared = {name: getattr(options, name) for name in ("vertices", "connected", "starts", "seed", "tol")}
+    shared = {name: getattr(options, name) for name in _SHARED}
     best = find(start=start, progress=not options.quiet, **shared)
 
     for path in options.out:

@@ -1,7 +1,7 @@
 """How eigenvalues of the Laplacian respond when the boundary moves.
 
 This is the volume form: the exact derivative of the discrete problem as the mesh follows the boundary. It
-converges as fast as the eigenvalues do, even at corners, where Hadamard's integral of the flux does not.
+converges at the eigenvalues' own rate, even at corners, where Hadamard's integral of the flux does not.
 """
 
 from functools import cache
@@ -20,7 +20,7 @@ Complexes = np.typing.NDArray[np.complex128]  # points or vectors of the plane, 
 _NODES = np.linspace(0, 1, 4)  # determine a cubic along a side
 
 
-def bernstein(t: Floats) -> Floats:
+def bernstein(t: np.ndarray) -> np.ndarray:
     """(..., 4) the share of each control point in a cubic at t."""
     t, degrees = t[..., None], np.arange(4)
     return [1, 3, 3, 1] * t**degrees * (1 - t) ** (3 - degrees)

@@ -4,56 +4,45 @@ from collections import deque
 
 import numpy as np
 
-from drumhead.shapes.families import Design, Family
+from drumhead.shapes.families import Design
 from drumhead.shapes.objective import Objective
 from drumhead.shapes.response import Response
 from drumhead.shapes.step import best_step
 
 _LONGEST_STEP = 0.5  # in the norm of the family's stiffness
 _DAMPINGS = (0.1, 1e6)  # the least and the most of that stiffness to add to the Hessian, if any
+_CURVATURES = (1e-5, 1e4)  # the range of the Hessian's eigenvalues
+_SOFTEST = 0.8  # the least factor on the whole Hessian in one step
 # A step along a cluster splits it slightly, and the next step mends that. So a step counts as progress if it
 # beats the worst of the last few values, rather than the last.
 _MEMORY = 3
-_SOFTEST = 0.8
-_CURVATURES = (1e-5, 1e4)
 
 
 class Descent:
     """Proposes designs and is told their responses, so that many descents can share a batch."""
 
-    best: Response | None  # since the last `restart`
-
-    def __init__(self, design: Design, objective: Objective) -> None:
-        self.design, self.objective = design, objective
-        self._hessian = np.kron(np.eye(len(design.centers)), design.family.stiffness)
-        self.restart(design.family, 0.0)
-
-    def restart(self, family: Family, negligible: float) -> None:
-        """Go on in a family at least as rich, until a step would gain less than `negligible`, relatively."""
-        known = np.arange(family.basis.shape[2]) < self.design.parameters.shape[1]
-        known = np.tile(known, len(self.design.centers))
-        self._stiffness = np.kron(np.eye(len(self.design.centers)), family.stiffness)
-        learned, self._hessian = self._hessian, self._stiffness.copy()
-        self._hessian[np.ix_(known, known)] = learned
-        self.design, self._negligible = self.design.within(family), negligible
-        self.best, self.value, self.finished, self.blocked = None, np.inf, not self.design.sound, False
+    def __init__(self, design: Design, objective: Objective, negligible: float) -> None:
+        """It finishes once a step would gain less than `negligible`, relative to the sensitivity."""
+        self.design, self.value = design, np.inf  # the best so far
+        self.eigenvalues = np.zeros(0)  # of that design, at the fixed size
+        self.finished, self.blocked = not design.sound, False  # blocked: a better design would be unsound
+        self._objective, self._negligible = objective, negligible
+        self._stiffness = np.kron(np.eye(len(design.centers)), design.family.stiffness)
+        self._hessian, self._damping = self._stiffness.copy(), 0.0
         self._current: Response | None = None
         self._recent: deque[float] = deque(maxlen=_MEMORY)
-        self._damping = 0.0
 
     def propose(self) -> Design | None:
         """The next design to evaluate; None once there is nothing to gain."""
-        if self._current is None or self.finished:
-            return None if self.finished else self.design
-        values = self._current.values
-        sensitivity = self.objective.sensitivity(values)
-        if sensitivity == 0:
-            self.finished = True
+        if self.finished:
             return None
-        while self._damping < _DAMPINGS[1]:
+        if self._current is None:
+            return self.design
+        sensitivity, self.blocked = self._objective.sensitivity(self._current.values), False
+        while sensitivity and self._damping < _DAMPINGS[1]:
             hessian = self._hessian + self._damping * self._stiffness
             step = best_step(
-                self._current, self.objective, hessian, sensitivity=sensitivity, negligible=self._negligible
+                self._current, self._objective, hessian, sensitivity=sensitivity, negligible=self._negligible
             )
             if step and step.decrease < self._negligible:
                 break
@@ -68,7 +57,7 @@ class Descent:
 
     def observe(self, response: Response | None) -> None:
         """Take the response of the design last proposed, or None if it has none."""
-        value = np.inf if response is None else self.objective(response.values)
+        value = np.inf if response is None else self._objective(response.values)
         if self._current is None:
             self.finished = value == np.inf
         elif response is not None:
@@ -77,9 +66,13 @@ class Descent:
             self._current, self._damping = response, self._damping / 4
             self._recent.append(value)
             if value < self.value:
-                self.best, self.design, self.value = response, response.design, value
+                self.design, self.value, self.eigenvalues = response.design, value, response.values
         else:
             self._stiffen()
+
+    def within(self, share: float) -> float:
+        """The value that is worse than the best by this share of the objective's sensitivity."""
+        return self.value + share * self._objective.sensitivity(self.eigenvalues)
 
     def _learn(self, before: Response, after: Response) -> None:
         """Powell's damped BFGS update, on the change in the Lagrangian's gradient."""

@@ -134,8 +134,13 @@ class Design:
         for _ in range(_ROUNDINGS):  # more segments can reveal a neck too narrow
             if design.sound:
                 break
-            design = design.moved(-0.05 * design.parameters * (np.arange(family.basis.shape[2]) > 0))
+            design = design.rounded(0.05)
         return design
+
+    def rounded(self, share: float) -> Self:
+        """With a Fourier radius this share of the way to its mean; a polygon stays as it is."""
+        ripples = (np.arange(self.parameters.shape[1]) > 0) & (not self.family.straight)
+        return self.moved(-share * ripples * self.parameters)
 
     def part(self, index: int) -> Self:
         return replace(self, parameters=self.parameters[[index]], centers=self.centers[[index]])

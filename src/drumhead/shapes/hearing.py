@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike
 from drumhead.geometry import Domain, Shape
 from drumhead.geometry.curve import Floats
 from drumhead.shapes.objective import MAX_K, Objective
-from drumhead.shapes.optimization import Request
 from drumhead.shapes.result import Optimum
-from drumhead.shapes.search import Search
+from drumhead.shapes.search import STARTS_NEAR, Search
 from drumhead.shapes.size import Size
+from drumhead.shapes.stages import Contest
 
 MATCH = 1e-3  # the misfit up to which a shape counts as having the values
 DISC_RATIO = 2.538734  # the greatest lambda2 / lambda1 of any shape (Ashbaugh and Benguria, 1992)
+_STARTS, _ROUNDS = 8, 6
 _RANGE = (1e-25, 1e25)
 
 
@@ -29,6 +30,7 @@ def hear(
     starts: int | None = None,
     seed: int = 0,
     tol: float = 1e-6,
+    surrogate: bool = True,
     progress: bool = False,
 ) -> Optimum:
     """Find a shape whose lowest Dirichlet eigenvalues are `values`, with repeated ones repeated.
@@ -42,14 +44,12 @@ def hear(
     if area is not None and not frequencies:
         raise ValueError("eigenvalues set the area themselves; it can be chosen only for frequencies")
     start = None if start is None else Domain.of(start)
-    size = Size("area", area if area is not None else start.area if start else 1.0)
     misfit = _Misfit(np.log(targets), power)
-    search = Search(
-        Objective(misfit, len(targets), goal=MATCH / 2, broadcasts=True), size, vertices, progress
-    )
-    found = Request(start, starts, seed, tol, connected).fulfil(
-        search, usual_starts=8, rounds=4, stretch=(lambda _: 1.0) if frequencies else misfit.stretch
-    )
+    objective = Objective(misfit, len(targets), goal=MATCH / 2, broadcasts=True)
+    contest = Contest(objective, Size.chosen(area, start), vertices, surrogate, progress)
+    starts = (STARTS_NEAR if start else _STARTS) if starts is None else starts
+    search = Search(contest, start, starts, seed, tol, connected, _ROUNDS)
+    found = search.run() if frequencies else search.run(misfit.stretch)
     value = found.value if frequencies else float(np.abs(found.spectrum.values / targets - 1).max())
     notices = [*found.notices, "other shapes can have the same values: this need not be the only one"]
     if value > MATCH:

@@ -22,7 +22,7 @@ class Response:
     values: Floats  # (count,)
     pairs: Indices  # (entries, 2) of the matrix's lower triangle; the diagonal comes first
     slopes: Floats  # (parameters, entries)
-    samples: Floats  # (count, points) of the modes, at points that move with the design
+    samples: Floats  # (count, points) of the modes, to any one scale, at points that move with the design
 
     def matrix(self, step: Floats) -> Floats:
         """Only the lower triangle is filled."""
@@ -54,7 +54,8 @@ def solved_response(design: Design, count: int, size: Size, tol: float) -> Respo
     assert isinstance(spectrum.modes, Modes)
     pairs = coupled_pairs(spectrum.values)
     gradients = shape_gradients(spectrum.modes, spectrum.values, pairs)
-    return at_size(design, size, spectrum.values, pairs, gradients, spectrum.modes(_probes(design, count)))
+    samples = spectrum.modes(probes(design, count).view(float).reshape(-1, 2))
+    return at_size(design, size, spectrum.values, pairs, gradients, samples)
 
 
 def coupled_pairs(values: Floats) -> Indices:
@@ -75,11 +76,10 @@ def _close(values: Floats) -> np.ndarray:
     return np.abs(np.log(values[:, None] / values)) < _CLOSE
 
 
-def _probes(design: Design, count: int) -> Floats:
+def probes(design: Design, count: int) -> Complexes:
     """Points spread over each part like a sunflower's seeds."""
     seeds = np.arange(4 * count + 12)
     rims = design.controls[..., :3].reshape(len(design.centers), -1)
     centers = rims.mean(axis=1, keepdims=True)
     spokes = rims[:, (seeds * 0.618034 % 1 * rims.shape[1]).astype(int)] - centers
-    points = (centers + 0.9 * np.sqrt((seeds + 0.5) / len(seeds)) * spokes).ravel()
-    return np.stack([points.real, points.imag], axis=1)
+    return (centers + 0.9 * np.sqrt((seeds + 0.5) / len(seeds)) * spokes).ravel()

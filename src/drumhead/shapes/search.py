@@ -1,103 +1,130 @@
-"""Many descents at low accuracy, then ever fewer of the best at ever higher."""
+"""The course of a search, from its starts to a solved outline, for both `optimize` and `hear`."""
 
-import sys
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from time import perf_counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from numbers import Integral
 
 import numpy as np
-from tqdm import tqdm
 
+from drumhead.fem import SolveError, solve
+from drumhead.fem.solver import check_request
+from drumhead.fem.threads import one_thread
+from drumhead.geometry import Domain
+from drumhead.geometry.alignment import alignment
+from drumhead.geometry.curve import Floats
 from drumhead.shapes.descent import Descent
-from drumhead.shapes.families import Design, Family, fourier_family, polygon_family
-from drumhead.shapes.objective import Objective
-from drumhead.shapes.response import Response, solved_response
-from drumhead.shapes.result import Milestone
-from drumhead.shapes.size import Size
+from drumhead.shapes.families import Design
+from drumhead.shapes.objective import MAX_K
+from drumhead.shapes.result import Optimum
+from drumhead.shapes.stages import EXPLORE, FINISH, REFINE, Contest, survivors
+from drumhead.shapes.starts import designs_near, random_designs, side_by_side, traced
 
-_SPARES = 2  # eigenvalues past the objective's last, which may come down to meet it
-_ALIKE = 5e-3  # descents whose spectra differ by less have found the same shape
+MAX_STARTS, MAX_VERTICES = 10_000, 100
+STARTS_NEAR = 4  # if the caller gives a start
+_WORTH = 2e-3  # the least relative gain for which a second part is added
+_BLOCKED = "the outline is as thin or as long as it may get; the objective may have no optimum"
+_UNFINISHED = "the search was still improving when it stopped; go on with this shape as the start"
 
 
 @dataclass(frozen=True)
-class Stage:
-    name: str
-    harmonics: int
-    segments: int  # a multiple of 12, so that outlines can keep two-, three- and four-fold symmetry
-    tol: float
-    negligible: float  # the relative gain at which a descent stops
-    steps: int  # at most
-    survivors: int
-
-
-EXPLORE = Stage("explore", 7, 12, tol=1e-2, negligible=3e-4, steps=16, survivors=6)
-REFINE = Stage("refine", 14, 24, tol=1e-3, negligible=3e-5, steps=20, survivors=2)
-FINISH = Stage("finish", 32, 48, tol=1e-5, negligible=3e-7, steps=60, survivors=1)
-
-
-@dataclass
 class Search:
-    objective: Objective
-    size: Size
-    vertices: int | None
-    progress: bool
-    history: list[Milestone] = field(default_factory=list)
-    evaluations: int = 0
-    began: float = field(default_factory=perf_counter)
+    contest: Contest
+    start: Domain | None
+    starts: int
+    seed: int
+    tol: float
+    connected: bool
+    rounds: int = 1  # how often new starts are drawn, at most, until one meets the objective's goal
+    notices: list[str] = field(default_factory=list)
 
-    def family(self, stage: Stage) -> Family:
-        if self.vertices:
-            return polygon_family(self.vertices)
-        detail = int(np.ceil(np.sqrt(self.objective.k / 20)))  # follows the wavenumber of the last mode
-        return fourier_family(detail * stage.harmonics, detail * stage.segments)
+    def __post_init__(self) -> None:
+        limits = {
+            "k": (self.contest.objective.k, 1, MAX_K),
+            "vertices": (3 if self.contest.vertices is None else self.contest.vertices, 3, MAX_VERTICES),
+            "starts": (self.starts, 1, MAX_STARTS),
+            "seed": (self.seed, 0, 2**63),
+        }
+        for name, (value, low, high) in limits.items():
+            if not (isinstance(value, Integral) and low <= value <= high):
+                raise ValueError(f"{name} must be a whole number from {low} to {high}, not {value!r}")
+        check_request(self.contest.objective.k, self.tol)
+        if self.connected and self.start and self.start.parts > 1:
+            raise ValueError(f"a connected shape cannot grow from a start of {self.start.parts} parts")
 
-    def descents(self, designs: Iterable[Design]) -> list[Descent]:
-        return [Descent(design, self.objective) for design in designs]
+    def run(self, stretch: Callable[[Floats], float] = lambda _: 1.0) -> Optimum:
+        """`stretch` gives a last factor on the result's lengths, from its eigenvalues."""
+        contest, objective, notices = self.contest, self.contest.objective, self.notices
+        with one_thread():
+            best = self._best()
+        domain, values = best.design.domain, best.eigenvalues[: objective.k]
+        if not contest.satisfied([best]) and (best.blocked or not best.finished):
+            notices.append(_BLOCKED if best.blocked else _UNFINISHED)
+        if self.start and not contest.vertices and (own := self._if_better(self.start, best)) is not None:
+            domain, values, notices = self.start, own, ["no outline was found that beats the start itself"]
+        if domain.parts > 1:
+            notices.append(f"the shape has {domain.parts} separate parts")
+        spectrum = solve(self._placed(domain, stretch(values)), objective.k, tol=self.tol)
+        contest.evaluations += 1
+        contest.record("confirm", "fem", objective(spectrum.values))
+        return Optimum(spectrum, contest.history[-1].value, tuple(contest.history), tuple(notices))
 
-    def respond(self, designs: list[Design], stage: Stage) -> list[Response | None]:
-        self.evaluations += len(designs)
-        return [solved_response(each, self.objective.k + _SPARES, self.size, stage.tol) for each in designs]
+    def _best(self) -> Descent:
+        contest, rng, found = self.contest, np.random.default_rng(self.seed), list[Descent]()
+        if self.start:  # at once in detail, so that a start that is nearly right keeps its features
+            found = contest.run(REFINE, [traced(contest.family(REFINE), self.start, self.notices)])
+        for _ in range(self.rounds):
+            if contest.satisfied(found):
+                break
+            if self.start:
+                designs = designs_near(traced(contest.family(EXPLORE), self.start, []), self.starts, rng)
+            else:
+                designs = random_designs(contest.family(EXPLORE), self.starts, rng)
+            found += contest.run(REFINE, [each.design for each in contest.run(EXPLORE, designs)])
+        found = survivors(REFINE, found)
+        if found and not (self.start or self.connected or contest.vertices or contest.satisfied(found)):
+            found += self._union(found[0])
+        finish = replace(FINISH, tol=min(FINISH.tol, 10 * self.tol), negligible=min(0.3 * self.tol, 1e-5))
+        if not (found := contest.run(finish, [each.design for each in found])):
+            raise ValueError("the objective is not a finite number on any shape that was tried")
+        return found[0]
 
-    def run(self, stage: Stage, descents: list[Descent]) -> list[Descent]:
-        """Advance all in step, and return the best that differ from each other, best first."""
-        for descent in descents:
-            descent.restart(self.family(stage), stage.negligible)
-        with tqdm(
-            desc=stage.name, unit=" shapes", leave=False, disable=None if self.progress else True
-        ) as bar:
-            for _ in range(stage.steps):
-                proposals = {each: design for each in descents if (design := each.propose())}
-                if not proposals or any(each.finished and self.satisfied(each) for each in descents):
-                    break
-                responses = self.respond(list(proposals.values()), stage)
-                for descent, response in zip(proposals, responses, strict=True):
-                    descent.observe(response)
-                self.record(stage.name, self.objective.sign * min(each.value for each in descents))
-                bar.set_postfix_str(f"best {self.history[-1].value:.7g}", refresh=False)
-                bar.update(len(proposals))
-        survivors = _distinct(descents)[: stage.survivors]
-        if self.progress and survivors:
-            _, method, evaluations, seconds, value = self.history[-1]
-            print(
-                f"{stage.name}: best {value:.7g} by {method}, after {evaluations} shapes and {seconds:.1f} s",
-                file=sys.stderr,
-            )
-        return survivors
+    def _union(self, leader: Descent) -> list[Descent]:
+        """The best union of a disc with a disc or with the leader, if it has a chance against the leader."""
+        contest, objective, family = self.contest, self.contest.objective, self.contest.family(REFINE)
+        disc, best = contest.respond(
+            REFINE, [Design.of_radii(family, np.ones(len(family.angles))), leader.design]
+        )
+        designs = [
+            side_by_side(first, disc, objective, contest.size) for first in (disc, best) if first and disc
+        ]
+        for union in contest.run(replace(REFINE, name="split"), designs):
+            if union.value < leader.within(REFINE.lag):
+                # A part that adds nothing, as a silent one adds nothing to a ratio, must not be kept.
+                alone = contest.respond(REFINE, [union.design.part(0), union.design.part(1)])
+                if all(part and objective(part.values) > union.within(_WORTH) for part in alone):
+                    return [union]
+        return []
 
-    def satisfied(self, descent: Descent) -> bool:
-        return descent.value <= self.objective.goal
+    def _if_better(self, start: Domain, best: Descent) -> Floats | None:
+        """The start's eigenvalues, if they beat the best. A rough solve spares most starts the fine one."""
+        objective, size = self.contest.objective, self.contest.size
+        for tol, limit in ((EXPLORE.tol, best.within(EXPLORE.tol)), (self.tol, best.value)):
+            try:
+                values = solve(start, objective.k, tol=tol).values / size.stretch(start) ** 2
+            except SolveError:
+                return None
+            if objective(values) >= limit:
+                return None
+        return values
 
-    def record(self, stage: str, value: float, method: str = "fem") -> None:
-        self.history.append(Milestone(stage, method, self.evaluations, perf_counter() - self.began, value))
-
-
-def _distinct(descents: list[Descent]) -> list[Descent]:
-    kept: list[Descent] = []
-    spectra: list[np.ndarray] = []
-    for descent in sorted(descents, key=lambda each: each.value):
-        if descent.best:
-            spectrum = np.log(descent.best.values[:-_SPARES])
-            if all(np.abs(spectrum - other).max() > _ALIKE for other in spectra):
-                kept.append(descent)
-                spectra.append(spectrum)
-    return kept
+    def _placed(self, domain: Domain, factor: float) -> Domain:
+        """At `factor` times its size: where the start is and in its units, or else upright at the origin."""
+        if self.start is None and domain.parts == 1:
+            domain = alignment(domain).apply(domain)
+        stretch = factor * self.contest.size.stretch(domain)
+        center = np.array(self.start.geometry.centroid.coords[0]) if self.start else np.zeros(2)
+        shift = center - stretch * np.array(domain.geometry.centroid.coords[0])
+        rings = [ring.transformed(stretch * np.eye(2), shift) for ring in domain.rings]
+        return (
+            Domain(rings, units=self.start.units, y_down=self.start.y_down) if self.start else Domain(rings)
+        )

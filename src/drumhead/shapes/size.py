@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -24,6 +24,11 @@ class Size:
         if not isinstance(self.amount, Real) or not _AMOUNTS[0] <= self.amount <= _AMOUNTS[1]:
             low, high = _AMOUNTS
             raise ValueError(f"the {self.measure} must lie between {low:g} and {high:g}, not {self.amount!r}")
+
+    @classmethod
+    def chosen(cls, area: float | None, start: Domain | None) -> Self:
+        """The area asked for, or else the start's, or else 1."""
+        return cls("area", area if area is not None else start.area if start else 1.0)
 
     def stretch(self, domain: Domain) -> float:
         """The factor on lengths that gives the domain this size."""

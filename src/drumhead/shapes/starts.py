@@ -34,26 +34,27 @@ def random_designs(family: Family, count: int, rng: np.random.Generator) -> list
 
 
 def designs_near(design: Design, count: int, rng: np.random.Generator) -> list[Design]:
-    """The design, then shaken copies: a symmetric shape is often a saddle, where a descent would stay."""
+    """The design, then ever rounder and shaken copies: a symmetric shape is often a saddle."""
     shaking = np.linalg.inv(design.family.stiffness)
     shakes = rng.normal(size=(count - 1, *design.parameters.shape)) @ shaking
     shakes *= 0.2 / np.sqrt(np.trace(shaking))
-    return [design, *(shaken for shaken in map(design.moved, shakes) if shaken.sound)]
+    return [design, *(design.rounded(at / count).moved(shake) for at, shake in enumerate(shakes, start=1))]
 
 
 def traced(family: Family, domain: Domain, notices: list[str]) -> Design:
     """The family's likeness of a domain, about the origin and with area near pi."""
-    if domain.parts > (limit := 1 if family.straight else MAX_PARTS):
-        raise ValueError(f"the start has {domain.parts} parts, but may have {counted(limit, 'part')} at most")
     origin, unit = domain.geometry.centroid.coords[0], np.sqrt(domain.area / np.pi)
     region = shapely.transform(domain.geometry, lambda points: (points - origin) / unit)
     if family.straight and domain.boundary.straight.all() and len(domain.boundary) == len(family.basis):
         corners = (domain.boundary.controls[:, 0] - origin) / unit
         design = Design(family, corners.T.reshape(1, -1), np.zeros(1, dtype=complex))
-        if not domain.holes and design.sound:
+        if len(domain.rings) == 1 and design.sound:
             return design
 
-    parts = shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(region)))
+    filled = shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(region)))
+    parts = shapely.get_parts(shapely.union_all(filled))
+    if len(parts) > (limit := 1 if family.straight else MAX_PARTS):
+        raise ValueError(f"the start has {len(parts)} parts, but may have {counted(limit, 'part')} at most")
     centers = np.array([_center(part) for part in parts])
     radii = np.array([_reach(*each, family.angles) for each in zip(parts, centers, strict=True)])
     means = radii.mean(axis=1, keepdims=True)
@@ -69,7 +70,7 @@ def traced(family: Family, domain: Domain, notices: list[str]) -> Design:
                     "have no holes, and can be seen whole from one point inside"
                 )
             return design
-    raise ValueError("the start's parts lie within or around each other; move them apart")
+    raise ValueError("the start's parts reach around each other; move them apart")
 
 
 def _center(part: shapely.Polygon) -> complex:
