@@ -4,6 +4,7 @@ import math
 import numpy as np
 import pytest
 import torch
+from scipy.optimize import least_squares
 from torch import nn
 
 from drumhead import approx
@@ -146,6 +147,17 @@ def test_a_view_of_an_unknown_follows_it():
     first = f.coeffs[0]
     quiet_fit(f, Measurement(lambda: first.expand(40), DATA))
     assert first.item() == pytest.approx(DATA.mean())
+
+
+def test_a_last_short_step_needs_no_solve():
+    f, calls, data = polynomial(), [], np.exp(DESIGN @ [1, -1, 0.5]) + (DATA - DESIGN @ [1, -2, 0.5]) / 5
+    result = quiet_fit(
+        f, Measurement(lambda: calls.append(f.coeffs.tolist()) or f(X).exp(), data, sigma=0.02)
+    )
+    exact = least_squares(lambda c: (np.exp(DESIGN @ c) - data) / 0.02, [1, -1, 0.5], ftol=1e-14)
+    assert f.coeffs.tolist() not in calls
+    assert (abs(f.coeffs.detach().numpy() - exact.x) < 0.02 * result.errors["coeffs"].numpy()).all()
+    assert result.history[-1] == pytest.approx(exact.cost, abs=0.01)
 
 
 def test_standard_errors_match_the_scatter_over_repeated_noise():

@@ -64,14 +64,18 @@ def gauss_newton(point: Point, iterations: int, report: Callable[[Point], None])
     radius, losses, before = 0.5, [point.loss], None
     while True:
         model = LinearModel(point, before)
-        negligible = _NEGLIGIBLE * min(point.variance, 2 * point.loss / len(point.residuals))
-        full = model.step(np.inf)
+        variance = min(point.variance, 2 * point.loss / len(point.residuals))
+        negligible, full = _NEGLIGIBLE * variance, model.step(np.inf)
         if model.gain(full) <= negligible or (abs(full) <= 1e-9 * (abs(point.vector) + 1e-3 * scale)).all():
             return True
         if stagnant(losses, 5, point) and near_minimum(point, model, 10 * radius):
             return True
         if len(losses) > iterations:
             return False
+        last = model.gain(full) < min(variance / 2, (before.loss - point.loss) / 100 if before else 0)
+        if last and _needs_no_trial(point, model, full, radius):
+            report(point.extrapolated(full))
+            return True
         better = None
         while better is None:
             step = model.step(radius)
@@ -88,9 +92,20 @@ def gauss_newton(point: Point, iterations: int, report: Callable[[Point], None])
         losses.append(point.loss)
 
 
+def _needs_no_trial(point: Point, model: LinearModel, step: Floats, radius: float) -> bool:
+    """Whether a last step, of under one standard error, is too short and straight to go wrong."""
+    unknowns, end = point.objective.unknowns, point.vector + step
+    return bool(
+        np.linalg.norm(step / unknowns.scale) < radius / 10
+        and (abs(step) <= 0.01 * unknowns.largest(point.vector)).all()
+        and (unknowns.clip(end) == end).all()
+        and np.linalg.norm(model.curvature(step)) < 0.01 * np.linalg.norm(point.penalized_jacobian @ step)
+    )
+
+
 def _try(point: Point, model: LinearModel, radius: float) -> tuple[Point | None, float]:
     """A better point within the radius if there is one, and the share of the promised gain that it keeps."""
-    objective, scale, step = point.objective, point.objective.unknowns.scale, model.step(radius)
+    objective, step = point.objective, model.step(radius)
     gain = model.gain(objective.unknowns.clip(point.vector + step) - point.vector)
     if not gain > 0:
         return None, 0.0
@@ -101,10 +116,6 @@ def _try(point: Point, model: LinearModel, radius: float) -> tuple[Point | None,
             trial = objective.trial(point.vector + bent)
     if not (trial and trial.loss < point.loss):
         return None, 0.0
-    # A last step, well within the standard errors, leaves the Jacobian as it was.
-    last = gain < 0.1 * point.variance and np.linalg.norm(step / scale) < min(0.003, radius / 2)
-    if last and not point.inherited and abs(point.loss - trial.loss - gain) < 0.1 * gain:
-        trial.inherit(point)
     return (trial, (point.loss - trial.loss) / gain) if np.isfinite(trial.jacobian).all() else (None, 0.0)
 
 

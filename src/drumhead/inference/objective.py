@@ -30,7 +30,7 @@ def jacobian(output: Tensor, unknowns: Unknowns) -> Floats:
         sizes.append(saved.numel())
         return saved.detach()
 
-    with torch.autograd.graph.saved_tensors_hooks(count, lambda saved: saved):
+    with torch.autograd.graph.saved_tensors_hooks(count, lambda saved: saved), serial_if(True):
         parts = torch.autograd.grad(
             output, unknowns.tensors, cotangent, create_graph=True, materialize_grads=True
         )
@@ -102,10 +102,13 @@ class Point:
     objective: Objective
     vector: Floats
     graphs: list[Tensor]  # each measurement's residuals
-    inherited: bool = False  # whether the Jacobian is that of a point nearby
 
-    def inherit(self, other: "Point") -> None:
-        self.jacobian, self.inherited = other.jacobian, True
+    def extrapolated(self, step: Floats) -> "Point":
+        """The point a short step away, to first order and without a solve."""
+        residuals = torch.from_numpy(self.residuals + self.jacobian @ step)
+        point = Point(self.objective, self.vector + step, [residuals])
+        point.jacobian = self.jacobian
+        return point
 
     @cached_property
     def residuals(self) -> Floats:

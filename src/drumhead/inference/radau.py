@@ -59,7 +59,7 @@ class NewtonMatrix:
 def dense_solver(matrix: NDArray) -> Solver:
     """The solver of (I + matrix) x = b or its transpose; `lu_solve` spends longer on its checks."""
     factorize, solve = get_lapack_funcs(("getrf", "getrs"), dtype=matrix.dtype)
-    matrix.flat[:: len(matrix) + 1] += 1
+    np.einsum("ii->i", matrix)[:] += 1
     lu, pivots, _ = factorize(matrix.T, overwrite_a=True)
     return lambda b, transpose: solve(lu, pivots, b, not transpose)[0]
 

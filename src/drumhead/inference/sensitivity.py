@@ -101,7 +101,7 @@ class _Sweeps:
             cotangents = seeds[:, None].expand(-1, *rates.shape)
             if not rates.requires_grad:
                 return torch.zeros_like(cotangents)
-            chunk = max(1, self._dynamics.rows_at_once // len(rates)) if len(seeds) > 8 else 1
+            chunk = max(1, self._dynamics.rows_at_once // len(rates))
             return pull_back(rates, [stages], cotangents, chunk=chunk)[0]
 
         return self._dynamics.coloring.jacobians(pull)
@@ -147,8 +147,8 @@ class _Sweeps:
 def _solve_directly(weights: Floats, jacobians: list[Matrix], forcing: Floats, transpose: bool) -> Floats:
     columns = forcing.reshape(-1, forcing.shape[2])
     if isinstance(jacobians[0], np.ndarray):
-        matrix = (-weights[:, None, :, None] * np.stack(jacobians, axis=1)).reshape(len(columns), -1)
-        return dense_solver(matrix)(columns, transpose).reshape(forcing.shape)
+        matrix = -weights.repeat(forcing.shape[1], axis=1)[:, None] * np.concatenate(jacobians, axis=1)
+        return dense_solver(matrix.reshape(len(columns), -1))(columns, transpose).reshape(forcing.shape)
     blocks = [[weight * J for weight, J in zip(row, jacobians, strict=True)] for row in weights]
     lu = sparse.linalg.splu((sparse.eye_array(len(columns)) - sparse.block_array(blocks)).tocsc())
     return lu.solve(columns, "T" if transpose else "N").reshape(forcing.shape)
