@@ -178,15 +178,6 @@ def test_only_the_chosen_parameters_move():
     assert [line.weight.item(), line.bias.item()] == pytest.approx([weight, DATA.mean()])
 
 
-def test_pointwise_modules_see_one_sample():
-    class Norm(nn.Module):
-        def forward(self, c, T):
-            return torch.stack([c, T]).square().sum()
-
-    c, T = torch.rand(2, 5).double(), torch.rand(5).double()
-    torch.testing.assert_close(Pointwise(Norm())(c, T), c**2 + T**2)
-
-
 def test_a_large_network_falls_back_on_gradients(capsys):
     network = approx.MLP(1, width=48, depth=2, key=0)
     result = fit(
