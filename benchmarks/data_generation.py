@@ -1,7 +1,7 @@
 """The cost of the workflow's data, and the peak memory of its largest jobs, through `drumhead workflow`.
 
     python benchmarks/data_generation.py growth    # quick's number of domains, then ten times as many
-    python benchmarks/data_generation.py memory    # the paper's data, then an epoch of its largest runs
+    python benchmarks/data_generation.py memory    # the paper's data, then the start of its largest runs
 
 Both write 7 GB below results/benchmark, and `memory` reuses the shards that `growth` leaves there.
 """
@@ -18,7 +18,7 @@ from drumhead.experiments.config import compose
 
 FOLDER = Path("results/benchmark")
 DATA = Path("results/paper/data")
-LARGEST_RUNS = ["eigenfunctions-32+dp+ma-k20", "eigenfunctions-64+dp+ma-k1"]
+LARGEST_RUNS = {"eigenfunctions-32+dp+ma-k20": 3, "eigenfunctions-64+dp+ma-k1": 1}  # epochs
 
 
 def workflow(cores, overrides, *targets):
@@ -55,9 +55,9 @@ def memory(cores):
         shutil.rmtree(folder, ignore_errors=True)
     *_, peak = workflow(cores, "", "data")
     print(f"a shard: peak {peak:.2f} GB")
-    for run in LARGEST_RUNS:
-        _, cpu, peak = workflow(cores, "training.epochs=1", f"results/paper/runs/{run}/metrics.csv")
-        print(f"{run}: peak {peak:.2f} GB; {cpu:.0f} s of CPU for a job of one epoch")
+    for run, epochs in LARGEST_RUNS.items():
+        _, cpu, peak = workflow(cores, f"training.epochs={epochs}", f"results/paper/runs/{run}/metrics.csv")
+        print(f"{run}: peak {peak:.2f} GB; {cpu:.0f} s of CPU with training.epochs={epochs}")
 
 
 if __name__ == "__main__":
