@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import shapely
 from scipy.optimize import brentq
-from scipy.special import jn_zeros, jnp_zeros
+from scipy.special import jn_zeros, jnp_zeros, jv, yv
 
 from drumhead import Curve, solve
 
@@ -219,13 +219,51 @@ def test_a_potential_lifts_the_neumann_zero_only_where_it_acts():
     check(squares(2), [0, 3, PI2], boundary="neumann", V=lambda x, y: 3.0 * (x > 1.5))
 
 
-@pytest.mark.parametrize("jump", [0.13, 0.251, 0.37, 0.5, 0.503])
-def test_density_with_a_jump(jump):
-    def mismatch(value):
-        left, right = np.sqrt(complex(value - PI2)), np.sqrt(3 * value - PI2)
-        return (
-            np.tan(left * jump) / left * np.cos(right * (1 - jump)) + np.sin(right * (1 - jump)) / right
-        ).real
+def first_root(function, high):
+    grid = np.linspace(0.5, high, 500)
+    signs = np.sign([function(value) for value in grid])
+    index = np.flatnonzero(signs[1:] != signs[:-1])[0]
+    return brentq(function, grid[index], grid[index + 1], xtol=1e-13)
 
-    expected = brentq(mismatch, 2 * PI2 / 3, 9.8)
-    check(SQUARE, [expected], tol=1e-3, rho=lambda x, y: np.where(x < jump, 1, 3))
+
+@pytest.mark.parametrize("tol", [1e-3, 1e-7])
+@pytest.mark.parametrize(("place", "a", "rho"), [(0.13, 1, 3), (0.5, 10, 1), (0.503, 0.2, 2)])
+def test_two_materials_side_by_side(place, a, rho, tol):
+    def flux_mismatch(value):
+        left, right = np.sqrt(complex(value - PI2)), np.sqrt(complex(rho * value / a - PI2))
+        near, far = left * place, right * (1 - place)
+        return (np.cos(near) * np.sin(far) / right + a * np.sin(near) / left * np.cos(far)).real
+
+    materials = {"a": lambda x, y: np.where(x < place, 1, a), "rho": lambda x, y: np.where(x < place, 1, rho)}
+    check(SQUARE, [first_root(flux_mismatch, 100)], tol=tol, trusted=1e-9, **materials)
+
+
+@pytest.mark.parametrize(
+    ("core", "a", "rho", "tol"), [(0.53, 1, 3, 1e-4), (0.61, 3, 1, 1e-4), (0.3, 0.1, 1, 1e-6)]
+)
+def test_a_core_of_another_material(core, a, rho, tol):
+    def flux_mismatch(value):
+        inner, outer = value**0.5, (value * rho / a) ** 0.5
+        cladding, slope = (
+            jv(n, outer * core) * yv(0, outer) - yv(n, outer * core) * jv(0, outer) for n in (0, 1)
+        )
+        return inner * jv(1, inner * core) * cladding - a * outer * jv(0, inner * core) * slope
+
+    def outside(value):
+        return lambda x, y: np.where(np.hypot(x, y) < core, 1, value)
+
+    check(Curve.arc((0, 0), 1), [first_root(flux_mismatch, 30)], tol=tol, a=outside(a), rho=outside(rho))
+
+
+def test_a_jump_along_a_diagonal():
+    """Mirror images in the diagonal have one spectrum, though their meshes differ."""
+    upper, lower = (
+        solve(SQUARE, 3, tol=1e-7, V=step) for step in (lambda x, y: 50 * (x < y), lambda x, y: 50 * (x > y))
+    )
+    assert upper.values == pytest.approx(lower.values, rel=1e-7)
+
+
+def test_a_narrow_free_neck():
+    """NGSolve's upper bound for this value is 0.0364847."""
+    rooms = shapely.box(0, 0, 1, 1) | shapely.box(1.05, 0, 2.05, 1)
+    check(rooms | shapely.box(0.5, 0.5, 1.55, 0.501), [0, 0.0364826], trusted=5e-6, boundary="neumann")

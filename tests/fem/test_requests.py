@@ -71,7 +71,7 @@ def test_a_value_of_zero_has_no_relative_error():
 def test_a_hopeless_tolerance_is_given_up(monkeypatch):
     monkeypatch.setattr(adaptive, "_TREND_UNKNOWNS", 3000)
     with pytest.raises(SolveError, match="converges too slowly"):
-        solve(SQUARE, 1, tol=1e-8, a=lambda x, y: np.where(np.hypot(x - 0.5, y - 0.5) < 0.3, 1, 3))
+        solve(SQUARE, 1, tol=1e-6, a=lambda x, y: 2 + np.sin(1e7 * x * y))
 
 
 def test_problems_past_the_limit_are_refused_before_meshing():

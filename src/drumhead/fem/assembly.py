@@ -1,6 +1,7 @@
 """Element matrices of -div(a grad u) + V u = lambda rho u."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,13 +10,15 @@ from drumhead.fem.mesh import Mesh
 from drumhead.geometry.curve import Floats
 
 
-@dataclass(frozen=True, eq=False)
-class Samples:
+class Samples(NamedTuple):
     """The coefficients at each element's quadrature points, as (elements, q)."""
 
     a: Floats
     V: Floats
     rho: Floats
+
+
+Sampler = Callable[[Floats], Samples]  # takes (..., 2) points of the mesh
 
 
 def element_matrices(mesh: Mesh, rule: Rule, samples: Samples | None = None) -> tuple[Floats, Floats]:
@@ -37,6 +40,12 @@ def element_matrices(mesh: Mesh, rule: Rule, samples: Samples | None = None) -> 
         mass = (samples.rho * volume) @ rule.pointwise_mass
     shape = (len(mesh.triangles), len(rule.values), len(rule.values))
     return stiffness.reshape(shape), mass.reshape(shape)
+
+
+def energies(matrices: Floats, modes: Floats) -> Floats:
+    """(elements, modes) quadratic forms of element matrices, on modes in local form."""
+    own = modes.shape[1]
+    return np.einsum("efk,efk->ek", modes, matrices[:, :own, :own] @ modes)
 
 
 def pointwise_frames(mesh: Mesh, reference: Floats) -> Floats:

@@ -8,6 +8,7 @@ from drumhead.geometry.curve import Floats
 
 # Edges are corrected one at a time and only by two orders, which finds most of the error but not all.
 _SAFETY = 2.1
+_SLIVER = 30.0  # length over width
 _CHUNK = 512  # elements at a time, so that temporaries stay in the cache
 
 
@@ -28,6 +29,8 @@ def discretization_error(
     element, mesh, count = space.element, space.mesh, len(values)
     # At a corner the error falls only as (order + 2)^(-4 alpha), so two more orders find a known part of it.
     factors = _SAFETY / (1 - ((element.order + 2) / (element.order + 2 + EXTRA_ORDERS)) ** (4 * exponents))
+    # In a sliver, as in a hairline neck, the error lies at the scale of the width, unseen by two orders.
+    factors *= np.maximum((mesh.frames**2).sum(axis=(1, 2)) / np.abs(mesh.determinants) / _SLIVER, 1)
     shifts = np.minimum(floors, values[0])
     lowering, shares = np.zeros((count, count)), np.empty((len(modes), count))
     on_sides = np.empty((len(modes), 3 * EXTRA_ORDERS, count))

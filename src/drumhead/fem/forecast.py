@@ -7,7 +7,9 @@ only the speed: the error estimate decides when a plan is good enough.
 import numpy as np
 
 from drumhead.fem import corners
+from drumhead.fem.assembly import Sampler
 from drumhead.fem.errors import check_size
+from drumhead.fem.interfaces import fitted
 from drumhead.fem.mesh import Mesh
 from drumhead.fem.meshing import fill
 from drumhead.fem.outline import Outline
@@ -17,16 +19,17 @@ from drumhead.geometry.curve import Floats, Indices, cross
 _FREE_PIECES = 20  # an outline with no more than this forces no elements that the modes would not need
 
 
-def first_plan(outline: Outline, count: int, tol: float, *, max_size: float) -> Plan:
+def first_plan(outline: Outline, count: int, tol: float, sample: Sampler | None) -> Plan:
     """A plan that usually meets `tol` for `count` values on an outline of area 1."""
     # Weyl's law with its boundary term gives the wavenumbers of the first and last modes.
     rim = max(np.sum(np.where(outline.fixed, outline.lengths, -outline.lengths)), 0)
     wavenumbers = (rim + np.sqrt(rim**2 + 16 * np.pi * np.array([1, count + 2]))) / 2
     order, size = _order_and_size(outline, count, tol, wavenumbers[1])
-    size = min(size, max_size)
+    size = min(size, 0.25 if sample else 0.6)
     base = fill(outline.resolved(size, turn=np.pi / 2 * min(tol / 1e-4, 1) ** 0.07), size)
+    base = fitted(base, sample)
     exponents = corners.exponents(base)
-    return Plan(base, size, order, _layers(base, exponents, order, tol, wavenumbers), exponents)
+    return Plan(base, size, order, _layers(base, exponents, order, tol, wavenumbers), exponents, sample)
 
 
 def waves_per_element(order: Indices | int, tol: float) -> Floats:

@@ -23,6 +23,8 @@ class Mesh:
     triangles: Indices  # (elements, 3), counterclockwise
     outline: Outline  # one piece for each side on the boundary
     anchors: Indices  # (pieces,) the vertex where each piece starts
+    # Inner edges that curve, and (edges, nodes, 2) offsets from their chords at the inner `map_nodes`.
+    bends: tuple[Indices, Floats] = (np.zeros(0, dtype=np.intp), np.zeros((0, MAP_ORDER - 1, 2)))
 
     @cached_property
     def ascending(self) -> Indices:
@@ -39,6 +41,15 @@ class Mesh:
         return len(self._numbering[0])
 
     @property
+    def edges(self) -> Indices:
+        """(edges, 2) vertices, the lower first."""
+        return np.stack(np.divmod(self._numbering[0], len(self.points)), axis=1)
+
+    def edge_between(self, first: Indices, second: Indices) -> Indices:
+        low, high = np.minimum(first, second), np.maximum(first, second)
+        return np.searchsorted(self._numbering[0], low * len(self.points) + high)
+
+    @property
     def sides(self) -> Indices:
         """(elements, 3) the edge that each side is."""
         return self._numbering[2].reshape(-1, 3)
@@ -49,8 +60,7 @@ class Mesh:
 
     @cached_property
     def piece_edges(self) -> Indices:
-        low, high = np.minimum(self.anchors, self.piece_ends), np.maximum(self.anchors, self.piece_ends)
-        return np.searchsorted(self._numbering[0], low * len(self.points) + high)
+        return self.edge_between(self.anchors, self.piece_ends)
 
     @property
     def piece_sides(self) -> tuple[Indices, Indices]:
@@ -70,20 +80,24 @@ class Mesh:
     @cached_property
     def bulges(self) -> tuple[Indices, Floats]:
         """The curved elements, and (curved, 2, functions) coefficients of what their maps add."""
-        pieces = self.outline.curved
-        if not len(pieces):
-            return pieces, np.zeros((0, 2, 3 * (MAP_ORDER - 1)))
-        nodes, interpolation = _lobatto()
-        forward = (self.anchors < self.piece_ends)[pieces, None]
-        along = self.outline.at(pieces, np.where(forward, nodes, 1 - nodes))
-        chords = along[:, -1:] - along[:, :1]
-        offsets = along - along[:, :1] - nodes[:, None] * chords
-        bent = np.abs(cross(offsets, chords)).max(axis=1) > _NEGLIGIBLE_AREA
-        elements, sides = (array[pieces[bent]] for array in self.piece_sides)
-        curved, rows = np.unique(elements, return_inverse=True)
-        coefficients = np.zeros((len(curved), 2, MAP_ORDER - 1, 3))
-        coefficients[rows, :, :, sides] = offsets[bent, 1:-1].mT @ interpolation
-        return curved, coefficients.reshape(len(curved), 2, 3 * (MAP_ORDER - 1))
+        (edges, offsets), pieces = self.bends, self.outline.curved
+        if len(pieces):
+            nodes, forward = map_nodes(), (self.anchors < self.piece_ends)[pieces, None]
+            along = self.outline.at(pieces, np.where(forward, nodes, 1 - nodes))
+            chords = along[:, -1:] - along[:, :1]
+            strays = (along - along[:, :1] - nodes[:, None] * chords)[:, 1:-1]
+            bent = np.abs(cross(strays, chords)).max(axis=1) > _NEGLIGIBLE_AREA
+            edges, offsets = (
+                np.append(edges, self.piece_edges[pieces[bent]]),
+                np.vstack([offsets, strays[bent]]),
+            )
+        if not len(edges):
+            return edges, np.zeros((0, 2, 3 * (MAP_ORDER - 1)))
+        rows = np.zeros(self.edge_count, dtype=np.intp)  # row 0 is that of a straight edge
+        rows[edges] = 1 + np.arange(len(edges))
+        table = np.vstack([np.zeros((1, 2, MAP_ORDER - 1)), offsets.mT @ interpolation()])
+        curved = np.flatnonzero(rows[self.sides].any(axis=1))
+        return curved, table[rows[self.sides[curved]]].transpose(0, 2, 3, 1).reshape(len(curved), 2, -1)
 
     def positions(self, reference: Floats) -> Floats:
         """(elements, n, 2) images of (n, 2) reference points."""
@@ -105,11 +119,17 @@ def _map_gradients(reference: bytes) -> Floats:
 
 
 @cache
-def _lobatto() -> tuple[Floats, Floats]:
-    """Nodes on a side, and the matrix from values at the inner ones to coefficients.
+def map_nodes() -> Floats:
+    """Where along a side its curve is interpolated.
 
     At Gauss-Lobatto nodes the interpolation error integrates to zero, which spares the eigenvalues.
     """
-    inner = (np.polynomial.Legendre.basis(MAP_ORDER).deriv().roots().astype(float) + 1) / 2
-    values = map_functions(np.stack([inner, np.zeros_like(inner)], axis=1))[::3]
-    return np.concatenate([[0], inner, [1]]), np.linalg.inv(values)
+    inner = np.polynomial.Legendre.basis(MAP_ORDER).deriv().roots().astype(float)
+    return np.concatenate([[0], (inner + 1) / 2, [1]])
+
+
+@cache
+def interpolation() -> Floats:
+    """The matrix from offsets at the inner nodes to the coefficients of one side's functions."""
+    inner = map_nodes()[1:-1]
+    return np.linalg.inv(map_functions(np.stack([inner, np.zeros_like(inner)], axis=1))[::3])

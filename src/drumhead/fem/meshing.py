@@ -3,7 +3,6 @@
 import numpy as np
 import shapely
 
-from drumhead.fem import basis
 from drumhead.fem.delaunay import delaunay
 from drumhead.fem.errors import SolveError
 from drumhead.fem.mesh import Mesh
@@ -18,6 +17,8 @@ _NO_SEEDS = np.zeros((0, 2))
 def fill(outline: Outline, size: float, seeds: Floats = _NO_SEEDS) -> Mesh:
     """Triangulate an outline of area about 1, with sides up to about `size`, through the `seeds`."""
     budget, finest = 2000 + 10 * len(outline), min(outline.lengths.min(), size / 10) / 3
+    if not outline.fixed.all():
+        finest /= 1000  # modes die out in a narrow fixed neck, but a free one carries them
     for _ in range(_ATTEMPTS):
         mesh = delaunay(outline, seeds, size=size, finest=finest, budget=budget)
         if mesh is None:
@@ -51,10 +52,11 @@ def refined(mesh: Mesh, elements: Indices, size: float) -> Mesh:
     marked[mesh.sides[elements]] = True
     outline = mesh.outline.halved(np.flatnonzero(marked[mesh.piece_edges]))
     marked[mesh.piece_edges] = False
-    middles = np.empty((mesh.edge_count, 2))
-    middles[mesh.sides] = mesh.points[mesh.ascending[:, basis.SIDES]].mean(axis=2)
-    inner = np.delete(mesh.points, mesh.anchors, axis=0)
-    return fill(outline, size, np.concatenate([inner, middles[marked]]))
+    inner, middles = (
+        np.delete(mesh.points, mesh.anchors, axis=0),
+        mesh.points[mesh.edges[marked]].mean(axis=1),
+    )
+    return fill(outline, size, np.concatenate([inner, middles]))
 
 
 def _distorting_pieces(mesh: Mesh) -> Indices:

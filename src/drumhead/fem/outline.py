@@ -106,10 +106,10 @@ class Outline:
             self, segments=self.segments[owners], spans=spans, successors=successors, fixed=self.fixed[owners]
         )
 
-    def halved(self, pieces: Indices) -> Self:
-        counts = np.ones(len(self), dtype=np.intp)
-        counts[pieces] = 2
-        return self.cut(*subdivide(counts))
+    def halved(self, pieces: Indices, at: Floats | float = 0.5) -> Self:
+        """With these pieces, which must ascend, cut in two at these fractions."""
+        owners = np.insert(np.arange(len(self)), pieces + 1, pieces)
+        return self.cut(owners, np.insert(np.zeros(len(self)), pieces + 1, at))
 
     def resolved(self, size: float, turn: float = np.pi / 2) -> Self:
         """Cut into pieces that are no longer than about `size`, and turn by no more than about `turn`."""

@@ -6,7 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from drumhead.fem import corners
+from drumhead.fem.assembly import Sampler
 from drumhead.fem.errors import SolveError
+from drumhead.fem.interfaces import bent, fitted
 from drumhead.fem.mesh import Mesh
 from drumhead.fem.meshing import refined, unmeshable
 from drumhead.fem.outline import Outline
@@ -26,14 +28,15 @@ class Plan:
     order: int
     layers: Indices  # for each vertex of the base
     exponents: Floats  # likewise
+    sample: Sampler | None = None  # of coefficients that vary, whose jumps the mesh follows
 
     @cached_property
     def _graded(self) -> tuple[Mesh, Indices]:
         return corners.graded(self.base, self.layers)
 
-    @property
+    @cached_property
     def mesh(self) -> Mesh:
-        return self._graded[0]
+        return bent(self._graded[0], self.sample)
 
     @property
     def element_exponents(self) -> Floats:
@@ -86,11 +89,11 @@ class Plan:
         raise unmeshable(plan.base.outline)
 
     def _refined(self, elements: Indices) -> "Plan":
-        base = refined(self.base, elements, self.size)
+        base = fitted(refined(self.base, elements, self.size), self.sample)
         layers = np.zeros(len(base.points), dtype=np.intp)
         same = np.searchsorted(_progress(base.outline), _progress(self.base.outline))
         layers[base.anchors[same]] = self.layers[self.base.anchors]
-        return Plan(base, self.size, self.order, layers, corners.exponents(base))
+        return replace(self, base=base, layers=layers, exponents=corners.exponents(base))
 
 
 def excess_over_fair_share(errors: Floats) -> Floats:

@@ -7,25 +7,23 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from drumhead.fem.assembly import Samples, element_matrices
+from drumhead.fem.assembly import Samples, element_matrices, energies
 from drumhead.fem.coefficients import Coefficients
 from drumhead.fem.conditions import Boundary, with_conditions
-from drumhead.fem.element import Rule
 from drumhead.fem.errors import check_size
 from drumhead.fem.estimate import discretization_error, rounding_error
 from drumhead.fem.lanczos import lowest_eigenpairs
-from drumhead.fem.locate import locate
 from drumhead.fem.mesh import Mesh
 from drumhead.fem.modes import Modes
 from drumhead.fem.outline import Outline
 from drumhead.fem.pencil import Pencil
 from drumhead.fem.plan import Plan
+from drumhead.fem.roughness import quadrature_error
 from drumhead.fem.space import Space
 from drumhead.geometry import Domain
-from drumhead.geometry.curve import Floats, Mask
+from drumhead.geometry.curve import Floats
 
 _ITERATION_SHARE = 0.1  # of the tolerance, for the eigensolver
-_PROBES = 400  # along each side of the bounding box
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +50,7 @@ class Problem:
         check_size(len(mesh.triangles) * plan.order**2 / 2, count)
         space = Space(mesh, plan.order)
         rule = space.element.rule()
-        samples = self._sample(mesh, rule)
+        samples = None if self.coefficients.plain else self.sample(mesh.positions(rule.points))
         stiffness, mass = element_matrices(mesh, rule, samples)
         pencil = Pencil(space, stiffness, mass)
         zeros = _zero_count(mesh, samples)
@@ -68,12 +66,12 @@ class Problem:
         errors += 2 * pairs.errors + rounding
         norms, waves = np.ones(len(values)), np.zeros(len(modes))
         if samples is not None:
-            spread, places = self._quadrature_error(space, stiffness, mass, values, modes)
+            spread, places = quadrature_error(space, self.sample, stiffness, mass, values, modes)
             errors, shares = errors + spread, shares + places
             squared = ((values[count - 1] * samples.rho - samples.V) / samples.a).max(axis=1)
             waves = np.sqrt(np.maximum(squared, 0) * np.abs(mesh.determinants))
             mass = element_matrices(mesh, rule)[1]
-            norms = np.sqrt(_energies(mass, modes).sum(axis=0))
+            norms = np.sqrt(energies(mass, modes).sum(axis=0))
 
         modes = modes[..., :count] * (_signs(mesh, mass, modes) / norms / scale)[:count]
         values[:zeros] = 0
@@ -89,41 +87,8 @@ class Problem:
             Modes(space, modes),
         )
 
-    def hiding_places(self, space: Space) -> Mask:
-        """Elements in which a fine grid finds a coefficient well outside the range that quadrature saw."""
-        mesh = space.mesh
-        hiding = np.zeros(len(mesh.triangles), dtype=bool)
-        if not self.coefficients.vary:
-            return hiding
-        axes = np.linspace(mesh.points.min(axis=0), mesh.points.max(axis=0), _PROBES, endpoint=False)
-        grid = np.stack(np.meshgrid(*(axes + (axes[1] - axes[0]) * 0.382).T), axis=-1).reshape(-1, 2)
-        batches = [np.stack(found[:2]) for found in locate(mesh, grid)]
-        indices, elements = np.concatenate([np.zeros((2, 0), dtype=np.intp), *batches], axis=1)
-        probed = self.coefficients.sample(self.outline.to_caller(grid[indices]), self.outline.scale)
-        seen = self._sample(mesh, space.element.rule(to_sides=True))
-        for fine, coarse in zip(vars(probed).values(), vars(seen).values(), strict=True):
-            low, high = coarse.min(axis=1), coarse.max(axis=1)
-            margin = 0.2 * (high - low) + 1e-10 * np.abs(coarse).max()
-            hiding[elements[(fine < (low - margin)[elements]) | (fine > (high + margin)[elements])]] = True
-        return hiding
-
-    def _quadrature_error(
-        self, space: Space, stiffness: Floats, mass: Floats, values: Floats, modes: Floats
-    ) -> tuple[Floats, Floats]:
-        """Like `discretization_error`, for what the rule misses of a rough coefficient."""
-        rule = space.element.rule(to_sides=True)
-        finer_stiffness, finer_mass = element_matrices(space.mesh, rule, self._sample(space.mesh, rule))
-        defects = _energies(stiffness - finer_stiffness, modes) - values * _energies(mass - finer_mass, modes)
-        # Along a jump the defects have either sign, and their sum alone can be small by luck.
-        errors = 3 * np.abs(defects.sum(axis=0)) + 4 * np.linalg.norm(defects, axis=0)
-        return errors, errors * defects**2 / ((defects**2).sum(axis=0) + 1e-300)
-
-    def _sample(self, mesh: Mesh, rule: Rule) -> Samples | None:
-        if self.coefficients.plain:
-            return None
-        return self.coefficients.sample(
-            self.outline.to_caller(mesh.positions(rule.points)), self.outline.scale
-        )
+    def sample(self, points: Floats) -> Samples:
+        return self.coefficients.sample(self.outline.to_caller(points), self.outline.scale)
 
 
 def spectrum_floor(mesh: Mesh, samples: Samples | None) -> float:
@@ -159,9 +124,3 @@ def _signs(mesh: Mesh, mass: Floats, modes: Floats) -> Floats:
     weight = sign_weight(mesh.points)[mesh.ascending]
     loads = weight[:, None] @ mass[:, :3, : modes.shape[1]]
     return np.copysign(1, loads.ravel() @ modes.reshape(-1, modes.shape[2]))
-
-
-def _energies(matrices: Floats, modes: Floats) -> Floats:
-    """(elements, modes) quadratic forms."""
-    own = modes.shape[1]
-    return np.einsum("efk,efk->ek", modes, matrices[:, :own, :own] @ modes)

@@ -29,8 +29,13 @@ def distorted(mesh: Mesh) -> Indices:
         outline.fixed[cusps] & outline.fixed[outline.successors[cusps]], -0.3, -1e-3
     )
     sound[:, :3] = jacobians[:, :3] > least[mesh.ascending[curved]]
-    followed = np.abs(coefficients[..., -6:]).max(axis=(1, 2)) < 1e-6
+    followed = follows(coefficients.reshape(len(curved), 2, -1, 3).mT)
     return curved[~(sound.all(axis=1) & followed)]
+
+
+def follows(coefficients: Floats) -> Mask:
+    """Whether each map's coefficients, by degree along the last axis, have died out by the last two."""
+    return (np.abs(coefficients[..., -2:]) < 1e-6).all(axis=tuple(range(1, coefficients.ndim)))
 
 
 def inverted(mesh: Mesh) -> Mask:
