@@ -12,10 +12,10 @@ lattices: [600, 2400] # nodes; a domain tries each in turn
 coverage: 0.99 # of the errors by their estimates, in the worst family of the calibration set
 network: {width: 96, depth: 3}
 training:
-  epochs: 32
+  epochs: 24
   batch_size: 24
   learning_rate: 4.0e-3
-  decay: 0.87
+  decay: 0.83
   decay_every: 1
   seed: 0
   precision: fp32

@@ -11,6 +11,9 @@ _HOMES = {
     "Spectrum": "spectrum",
     "hear": "shapes",
     "optimize": "shapes",
+    "predict": "surrogate",
+    "predict_each": "surrogate",
+    "predict_many": "surrogate",
     "solve": "fem",
     "solve_many": "fem",
 }

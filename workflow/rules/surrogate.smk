@@ -1,6 +1,12 @@
 SURROGATE = SETTINGS.surrogate
 RETRAINED = "results/surrogate"
 
+EXHIBITS[f"{RESULTS}/tables/surrogate.csv"] = (
+    f"The surrogate. {SURROGATE.weights or 'The shipped weights'}, on the held-out domains of Tables 2 and 4, less "
+    "the percentage (fallback) left to finite elements. p99 is the 99th percentile of the relative error, and covered "
+    "the percentage of errors within their estimates. subspace_rel_l1 lets modes mix whose values agree to 1%."
+)
+
 
 def surrogate_labels(split):
     return [f"{RETRAINED}/labels/{split}-{family}.csv" for family in SURROGATE.families]

@@ -10,6 +10,7 @@ from typing import NoReturn
 
 COMMANDS = {
     "solve": "eigenvalues and modes of shape files, by finite elements",
+    "predict": "the same from the trained surrogate, with finite elements as its fallback",
     "optimize": "the best shape for a formula in its eigenvalues",
     "hear": "a shape that has given eigenvalues or frequency ratios",
     "train": "train one of the paper's networks, or a sweep of them",

@@ -7,16 +7,19 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from drumhead.fem.threads import one_thread
 from drumhead.geometry import Domain
 from drumhead.geometry.curve import Floats
 from drumhead.networks.wall import WallNetwork
-from drumhead.surrogate.lattice import lay_lattice
 from drumhead.surrogate.placement import fits, place
 from drumhead.surrogate.projection import project
 from drumhead.surrogate.ritz import ritz_pairs
 
-_HIGHEST_VALUE = 2.0  # in lattice units: about four nodes to a wavelength
+HIGHEST_VALUE = 1.2  # in lattice units: about six nodes to a wavelength
 _FLOOR = 5e-5  # the tolerance of the labels, below which no estimate can be calibrated
+# A high first value means a shape that is narrow all over, such as a strip or a row of equal parts.
+# It repeats one error along its length, which random shapes are too irregular to teach.
+_NARROW = 4e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +38,15 @@ def estimate(network: WallNetwork, domains: Sequence[Domain], nodes: int) -> lis
     if not chosen:
         return estimates
     placement = place([domains[index] for index in chosen], nodes)
-    projection = project(placement, lay_lattice(placement), device=network.calibration.device)
+    with one_thread():  # NumPy's idle threads would spin on the cores that torch's need
+        projection = project(placement, device=network.calibration.device)
     pairs = ritz_pairs(network, projection)
-    nodal = (projection.fields @ pairs.vectors).mul_(projection.masses.rsqrt()[..., None]).cpu().numpy()
+    roots = projection.laplacian.masses.rsqrt()[..., None]
+    nodal = (projection.fields @ pairs.vectors).mul_(roots).cpu().numpy()
     values, errors = (tensor.cpu().numpy().astype(float) for tensor in (pairs.values, pairs.errors))
-    sound = placement.resolved[:, None] & (values[:, :1] > 0) & (values < _HIGHEST_VALUE) & (errors < 1)
-    errors, values = np.where(sound, errors + _FLOOR, np.inf), values * abs(placement.factors[:, None]) ** 2
+    errors = float(network.calibration) * (errors + _FLOOR + _NARROW * values[:, :1] ** 2)
+    sound = placement.resolved[:, None] & (values[:, :1] > 0) & (values < HIGHEST_VALUE) & (errors < 1)
+    errors, values = np.where(sound, errors, np.inf), values * abs(placement.factors[:, None]) ** 2
     for index, *parts in zip(chosen, values, errors, nodal, strict=True):
         estimates[index] = Estimate(*parts)
     return estimates

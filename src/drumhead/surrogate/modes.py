@@ -7,6 +7,7 @@ import shapely
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from drumhead.fem.problem import sign_weight
 from drumhead.geometry import Domain
 from drumhead.geometry.curve import Floats
 from drumhead.networks.wall import WallNetwork
@@ -83,7 +84,6 @@ def _signs(domain: Domain, sites: Complexes, modes: Floats) -> Floats:
     """Those that `solve` gives, by the integral against a weight without symmetry."""
     controls = domain.boundary.controls.reshape(-1, 2)
     origin = (controls.min(axis=0) + controls.max(axis=0)) / 2
-    reach = abs(np.reshape(domain.geometry.bounds, (2, 2)) - origin).max()
-    return np.copysign(
-        1, np.exp((np.stack([sites.real, sites.imag], axis=1) - origin) @ [0.83, 0.57] / reach) @ modes
-    )
+    box = np.reshape(domain.geometry.bounds, (2, 2))  # the weight scales with the farthest point
+    points = np.concatenate([np.stack([sites.real, sites.imag], axis=1), box])
+    return np.copysign(1, sign_weight(points - origin)[: len(sites)] @ modes)

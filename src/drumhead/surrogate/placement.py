@@ -21,7 +21,6 @@ CELL_AREA = np.sqrt(3) / 2  # for each node
 # An angle and a shift of no special value: walls then cross the lattice at all offsets, so that their
 # errors average out, and no vertex of a symmetric shape falls on a node.
 _HEADING, _SHIFT = np.exp(0.2137j), 0.3719 + 0.1583j
-_SHORTEST_HOLE = 3.0  # the perimeter of a lattice triangle: no longer convex hole fits inside one
 _SPARSEST = 300  # the squared diagonal of the bounding box, over the area
 
 
@@ -63,7 +62,7 @@ def fits(domains: Sequence[Domain], nodes: int) -> Mask:
 def place(domains: Sequence[Domain], nodes: int, rng: np.random.Generator | None = None) -> Placement:
     """Scale each domain to cover about `nodes` nodes, and turn it by its own moments, or at random.
 
-    The paper's alignment is no use here: it lays walls along the axes, and costs a third of a prediction.
+    The paper's alignment is no use here: it takes one domain at a time, and a third of a prediction's time.
     """
     first, last, rings, ring_owners = edges_of_all(domains)
     starts, ends, owners = first.view(complex)[:, 0], last.view(complex)[:, 0], ring_owners[rings]
@@ -71,20 +70,7 @@ def place(domains: Sequence[Domain], nodes: int, rng: np.random.Generator | None
     scales = np.sqrt(nodes * CELL_AREA / np.array([domain.area for domain in domains]))
     origins, stretch = starts[heads], scales[owners]
     starts, steps = (starts - origins[owners]) * stretch, (ends - starts) * stretch
-
-    lengths, middles = abs(steps), starts + steps / 2
-    perimeters = np.add.reduceat(lengths, heads)
-    centers = np.add.reduceat(lengths * middles, heads) / perimeters
-    middles -= centers[owners]
-    squares = lengths * middles * middles
-    tie = 1e-9 * perimeters**3  # so that rounding does not decide for a symmetric shape
-    axes = np.exp(
-        -0.5j * np.angle(np.add.reduceat(squares + lengths * steps * steps / 12, heads) + tie * _SHIFT)
-    )
-    skewness = np.add.reduceat(middles * (squares + lengths * steps * steps / 4), heads) * axes**3
-    skewness += tie * _SHIFT
-    axes *= np.where(skewness.real < 0, -1, 1)
-    mirrored = skewness.real * skewness.imag < 0
+    centers, axes, mirrored = _frames(starts, steps, owners, heads)
     if rng is not None:
         axes = np.exp(2j * np.pi * rng.random(len(domains)))
 
@@ -93,17 +79,30 @@ def place(domains: Sequence[Domain], nodes: int, rng: np.random.Generator | None
     before, after = np.arange(-1, len(rings) - 1), np.arange(1, len(rings) + 1)
     before[ring_heads], after[ring_tails] = ring_tails, ring_heads
     turns = np.angle(steps * steps[before].conj())
-    is_hole, is_short = (
-        np.add.reduceat(turns, ring_heads) < 0,
-        np.add.reduceat(lengths, ring_heads) < _SHORTEST_HOLE,
-    )
-    resolved = np.bincount(ring_owners, is_hole & is_short) == 0
+    is_hole = np.add.reduceat(turns, ring_heads) < 0
+    is_small = np.maximum.reduceat(abs(starts - starts[ring_heads][rings]), ring_heads) < 1
+    resolved = np.bincount(ring_owners, is_hole & is_small) == 0
 
     starts, flipped = (starts - centers[owners]) * axes[owners], mirrored[owners]
     starts = np.where(flipped, starts.conj(), starts) * _HEADING + _SHIFT
     ends = starts[np.where(flipped, before, after)]  # a mirror image is walked the other way round
     centers = origins + centers / scales
     return Placement(nodes, starts, ends, owners, turns, centers, axes * scales, mirrored, resolved)
+
+
+def _frames(
+    starts: Complexes, steps: Complexes, owners: Indices, heads: Indices
+) -> tuple[Complexes, Complexes, Mask]:
+    """Each boundary's centroid, and the turn and reflection that its second and third moments ask for."""
+    lengths, middles = abs(steps), starts + steps / 2
+    perimeters = np.add.reduceat(lengths, heads)
+    centers = np.add.reduceat(lengths * middles, heads) / perimeters
+    middles -= centers[owners]
+    squares, spreads = lengths * middles * middles, lengths * steps * steps
+    tie = 1e-9 * perimeters**3 * _SHIFT  # so that rounding does not decide for a symmetric shape
+    axes = np.exp(-0.5j * np.angle(np.add.reduceat(squares + spreads / 12, heads) + tie))
+    skewness = np.add.reduceat(middles * (squares + spreads / 4), heads) * axes**3 + tie
+    return centers, np.where(skewness.real < 0, -axes, axes), skewness.real * skewness.imag < 0
 
 
 def skewed(points: Complexes) -> tuple[Floats, Floats]:

@@ -25,7 +25,7 @@ from drumhead.surrogate.projection import MODES
 ModelPath = str | os.PathLike[str] | None
 
 _CPU_BATCH, _GPU_BATCH = 32, 256  # on a CPU, a batch's fields should stay in the cache
-_KEPT_MODES = 2000  # spectra of one call that hold their modes, at 50 kB each
+_KEPT_MODES = 2000  # spectra of one call that hold their modes, at 50 to 200 kB each
 
 
 def predict(

@@ -23,19 +23,15 @@ def wall_features(placement: Placement, lattice: Lattice) -> tuple[Indices, Indi
     touched = reentrant[lattice.cells] > _NOTICEABLE_TURN
     touched[np.flatnonzero(lattice.links < 0) // 6] = True
     nodes = np.flatnonzero(touched)
-    cells, links, arms = (
-        lattice.cells[nodes],
-        lattice.links.take(nodes, axis=0),
-        lattice.arms.take(nodes, axis=0),
-    )
+    cells = lattice.cells[nodes]
+    links, arms = lattice.links.take(nodes, axis=0), lattice.arms.take(nodes, axis=0)
     around = grid.around(lattice.owners[nodes], cells)
 
     heading = np.angle(((links < 0) * (1.2 - arms) + 0.02 * reentrant[around]) @ DIRECTIONS) * 3 / np.pi
     first = np.rint(heading)
     mirrored = heading < first
-    order = (
-        _ORDERS.take(first.astype(np.intp) % 6 + 6 * mirrored, axis=0) + 6 * np.arange(len(nodes))[:, None]
-    )
+    order = _ORDERS.take(first.astype(np.intp) % 6 + 6 * mirrored, axis=0)
+    order += 6 * np.arange(len(nodes))[:, None]
     links, arms, around = links.take(order), arms.take(order), around.take(order)
     normals = lattice.normals.take(nodes, axis=0).take(order)
 

@@ -13,12 +13,12 @@ from drumhead.experiments.learner import Learner
 from drumhead.experiments.settings import Training
 from drumhead.experiments.surrogate.labels import Labelled
 from drumhead.networks.wall import WallNetwork
-from drumhead.surrogate.lattice import lay_lattice
+from drumhead.surrogate.estimates import HIGHEST_VALUE
 from drumhead.surrogate.placement import fits, place
 from drumhead.surrogate.projection import Projection, project
 from drumhead.surrogate.ritz import ritz_pairs
 
-NODES = (400, 1000)  # the range of the training lattices
+NODES = (350, 1100)  # the range of the training lattices
 _QUANTILE = 0.95  # of the error, which the estimate learns before it is calibrated
 
 
@@ -26,7 +26,7 @@ _QUANTILE = 0.95  # of the error, which the estimate learns before it is calibra
 class Batch:
     projection: Projection
     values: Tensor  # (domains, MODES) in lattice units
-    resolved: Tensor  # (domains,)
+    resolved: Tensor  # (domains, MODES) those that prediction would not refuse
 
 
 def surrogate_loss(network: WallNetwork, batch: Batch) -> Tensor:
@@ -76,9 +76,9 @@ class _Batches:
             )
             values = self.labelled.values[chosen] / abs(placement.factors[:, None]) ** 2
             yield Batch(
-                project(placement, lay_lattice(placement), device=device),
+                project(placement, device=device),
                 torch.tensor(values, dtype=torch.float32, device=device),
-                torch.tensor(placement.resolved, device=device),
+                torch.tensor(placement.resolved[:, None] & (values < HIGHEST_VALUE), device=device),
             )
 
 
@@ -95,9 +95,9 @@ class SurrogateLearner(Learner):
         self.network.zero_grad()
         loss = self.loss(self.network, batch)
         loss.backward()
-        self._add(0, loss.detach(), len(batch.values))
         # A basis that collapsed gives NaN; its batch is passed over.
         if torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0).isfinite():
+            self._add(0, loss.detach(), len(batch.values))
             for optimizer in self.trainer.optimizers:
                 optimizer.param_groups[0]["lr"] = self.learning_rate
                 optimizer.step()
