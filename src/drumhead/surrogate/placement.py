@@ -96,7 +96,7 @@ def _frames(
     """Each boundary's centroid, and the turn and reflection that its second and third moments ask for."""
     lengths, middles = abs(steps), starts + steps / 2
     perimeters = np.add.reduceat(lengths, heads)
-    centers = np.add.reduceat(lengths * middles, heads) / perimeters
+    centers = np.add.reduceat(middles * lengths, heads).astype(complex) / perimeters
     middles -= centers[owners]
     squares, spreads = lengths * middles * middles, lengths * steps * steps
     tie = 1e-9 * perimeters**3 * _SHIFT  # so that rounding does not decide for a symmetric shape
