@@ -35,7 +35,7 @@ def distorted(mesh: Mesh) -> Indices:
 
 def follows(coefficients: Floats) -> Mask:
     """Whether each map's coefficients, by degree along the last axis, have died out by the last two."""
-    return (np.abs(coefficients[..., -2:]) < 1e-6).all(axis=tuple(range(1, coefficients.ndim)))
+    return np.abs(coefficients[..., -2:]).max(axis=tuple(range(1, coefficients.ndim))) < 1e-6
 
 
 def inverted(mesh: Mesh) -> Mask:
