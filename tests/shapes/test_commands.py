@@ -32,6 +32,22 @@ def test_optimize_writes_the_shape_a_picture_and_the_history(capsys):
     assert np.asarray(Image.open("best.png")).std() > 20
 
 
+@pytest.mark.parametrize("name", ["mine.png", "mine.svg", "mine.pdf", "mine.jpg", "mine.npz"])
+def test_no_command_overwrites_a_file_that_it_did_not_write(capsys, name):
+    Path(name).write_text("my work")
+    flag = "--out" if name.endswith("npz") else "--plot"
+    for command in (["optimize", "lambda1"], ["hear", "10", "20"], ["solve", "square.csv"]):
+        assert main([*command, flag, name]) == 2
+        assert "explore" not in capsys.readouterr().err and Path(name).read_text() == "my work"
+
+
+def test_earlier_results_are_replaced_but_an_outline_only_on_request():
+    command = ["optimize", "lambda1", "--vertices=3", "--starts=1", "--plot=a.pdf", "--history=a.csv"]
+    assert main(command) == main(command) == 0
+    assert main([*command, "--out=square.csv", "--overwrite"]) == 0
+    assert len(Domain.read("square.csv").boundary) == 3
+
+
 def test_hear_reads_what_solve_writes(capsys):
     Path("kite.csv").write_text("0,0\n2,0\n2.5,2\n0,1\n")
     assert main(["solve", "kite.csv", "--out", "values.csv"]) == 0
@@ -49,6 +65,9 @@ def test_hear_reads_what_solve_writes(capsys):
     [
         (["optimize", "open('made', 'w')"], "cannot contain"),
         (["optimize", "lambda1", "--start", "square.csv", "--out", "./square.csv"], "would overwrite"),
+        (["optimize", "lambda1", "--start", "square.csv", "--out", "square.csv", "--overwrite"], "this run"),
+        (["optimize", "lambda1", "--out", "square.csv"], "your own work"),
+        (["hear", "10", "20", "--history", "square.csv"], "your own work"),
         (["optimize", "lambda1", "--out", "a.csv", "--history", "a.csv"], "would overwrite"),
         (["optimize", "lambda1", "--out", "a.png"], "ends in .svg"),
         (["optimize", "lambda1", "--plot", "missing/a.png"], "does not exist"),

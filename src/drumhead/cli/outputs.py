@@ -4,6 +4,7 @@ import argparse
 import csv
 import json
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,9 +18,13 @@ from drumhead.spectrum import Spectrum
 
 FORMAT_VERSION = 1  # of .npz files
 _COLUMNS = ("file", "name", "index", "value", "error", "frequency", "area", "units", "method")
-_SUFFIXES = {"plot": (".png", ".svg", ".pdf", ".jpg"), "out": (".csv", ".npz")}
 _SIGNATURE = "Modes drawn by drumhead"  # in a picture's metadata, so that it is told from a mask
 _MOST_SAMPLES = 500_000_000
+
+# The suffixes that an output may have, each with the text by which an earlier result is known, if any.
+Marks = Mapping[str, str | None]
+PICTURES: Marks = dict.fromkeys((".png", ".svg", ".pdf", ".jpg"), _SIGNATURE)
+_DATA: Marks = {".csv": ",".join(_COLUMNS[:3]), ".npz": "format_version.npy"}
 
 
 @dataclass(frozen=True)
@@ -58,29 +63,41 @@ def check_targets(options: argparse.Namespace) -> None:
     """Refuse, before any work, to write where it would fail or destroy a shape."""
     if options.grid < 2 or options.k * options.grid**2 > _MOST_SAMPLES:
         raise ValueError(f"--grid must be from 2 to {int((_MOST_SAMPLES / options.k) ** 0.5)} for this -k")
-    for flag, suffixes in _SUFFIXES.items():
-        if (path := getattr(options, flag)) is None:
-            continue
-        if path.suffix.lower() not in suffixes or path.is_dir():
-            raise ValueError(f"--{flag} {path}: give a file whose name ends in {' or '.join(suffixes)}")
-        if not path.parent.is_dir():
-            raise ValueError(f"--{flag} {path}: the folder {path.parent} does not exist")
-        if not _is_expendable(path, options.files):
-            raise ValueError(
-                f"--{flag} {path} would overwrite a file that may hold a shape; choose another name"
-            )
+    for flag, path, marks in (("--plot", options.plot, PICTURES), ("--out", options.out, _DATA)):
+        if path is not None:
+            check_path(flag, path, marks, map(Path, options.files))
+            check_expendable(flag, path, marks)
 
 
-def _is_expendable(path: Path, inputs: list[str]) -> bool:
+def check_path(flag: str, path: Path, marks: Marks, taken: Iterable[Path]) -> None:
+    """Refuse a path that cannot be written, or that the run needs for another file."""
+    if path.suffix.lower() not in marks or path.is_dir():
+        raise ValueError(f"{flag} {path}: give a file whose name ends in {' or '.join(marks)}")
+    if not path.parent.is_dir():
+        raise ValueError(f"{flag} {path}: the folder {path.parent} does not exist")
+    if any(_same(path, other) for other in taken):
+        raise ValueError(f"{flag} {path} would overwrite another file of this run; choose another name")
+
+
+def check_expendable(flag: str, path: Path, marks: Marks, advice: str = "choose another name") -> None:
+    if not _is_expendable(path, marks):
+        raise ValueError(f"{flag} {path} would overwrite a file that may hold your own work; {advice}")
+
+
+def _same(path: Path, other: Path) -> bool:
+    return path.samefile(other) if path.exists() and other.exists() else path.resolve() == other.resolve()
+
+
+def _is_expendable(path: Path, marks: Marks) -> bool:
     """Whether at most an earlier result is there. `--out *.csv` would otherwise destroy a point list."""
-    if not path.is_file() or not path.stat().st_size:
+    if not path.is_file() or not (size := path.stat().st_size):
         return True
-    if any(Path(file).exists() and path.samefile(file) for file in inputs):
-        return False
+    suffix = path.suffix.lower()
+    # A PDF's metadata comes last but for its index.
+    offset, length = (max(size - 100_000, 0), -1) if suffix == ".pdf" else (0, 2000)
     with path.open("rb") as stream:
-        start = stream.read(2000)
-    marks = {".csv": ",".join(_COLUMNS[:3])} | dict.fromkeys((".png", ".svg", ".jpg"), _SIGNATURE)
-    return marks.get(path.suffix.lower(), "").encode() in start
+        stream.seek(offset)
+        return (mark := marks[suffix]) is not None and mark.encode() in stream.read(length)
 
 
 def numbered(path: Path | None, shapes: list[tuple[str, str | None]], inputs: list[str]) -> list[Path | None]:
@@ -88,11 +105,12 @@ def numbered(path: Path | None, shapes: list[tuple[str, str | None]], inputs: li
     if path is None or (len(shapes) == 1 and len(inputs) == 1):
         return [path] * len(shapes)
     paths: list[Path | None] = []
+    marks = {**PICTURES, **_DATA}
     taken = {str(Path(file).resolve()).casefold() for file in inputs}
     for file, name in shapes:
         label = re.sub(r"[^\w.]+", "-", f"{Path(file).stem} {name or ''}").strip("-")[:60]
         target, copy = path.with_stem(f"{path.stem}-{label}"), 1
-        while (key := str(target.resolve()).casefold()) in taken or not _is_expendable(target, []):
+        while (key := str(target.resolve()).casefold()) in taken or not _is_expendable(target, marks):
             copy += 1
             target = path.with_stem(f"{path.stem}-{label}-{copy}")
         taken.add(key)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drumhead.cli import Parser, printable
-from drumhead.cli.outputs import report, save_plot
+from drumhead.cli.outputs import PICTURES, Marks, check_expendable, check_path, report, save_plot
 from drumhead.geometry import Domain
 from drumhead.geometry.formats.writers import WRITERS
 
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from drumhead.shapes import Optimum
 
 _SHARED = ("vertices", "connected", "starts", "seed", "surrogate", "tol")
-_SUFFIXES = {"--out": tuple(WRITERS), "--plot": (".png", ".svg", ".pdf", ".jpg"), "--history": (".csv",)}
+_OUTLINES: Marks = dict.fromkeys(WRITERS)  # no mark: an outline that we wrote may since have become a design
+_HISTORIES: Marks = {".csv": "stage,method,evaluations"}
 
 
 def add_options(parser: Parser) -> None:
@@ -38,6 +39,7 @@ def add_options(parser: Parser) -> None:
     )
     add("--plot", type=Path, metavar="PICTURE", help="draw the shape and its modes to .png, .svg or .pdf")
     add("--history", type=Path, metavar="CSV", help="save the best value after each step")
+    add("--overwrite", action="store_true", help="replace existing files, except the inputs of this run")
     add("--json", action="store_true", help="print the result as one JSON object")
     add("--quiet", action="store_true", help="show no progress")
 
@@ -73,24 +75,13 @@ def run(
 
 
 def _check_targets(options: argparse.Namespace, inputs: list[Path]) -> None:
-    """Refuse, before any work, to write where it would fail, or over an input or another output."""
-    targets = [
-        *(("--out", path) for path in options.out),
-        ("--plot", options.plot),
-        ("--history", options.history),
-    ]
+    """Refuse, before any work, to write where it would fail or destroy something."""
+    targets = [("--out", path, _OUTLINES) for path in options.out]
+    targets += [("--plot", options.plot, PICTURES), ("--history", options.history, _HISTORIES)]
     taken = list(inputs)
-    for flag, path in targets:
-        if path is None:
-            continue
-        if path.suffix.lower() not in _SUFFIXES[flag] or path.is_dir():
-            raise ValueError(f"{flag} {path}: give a file whose name ends in {' or '.join(_SUFFIXES[flag])}")
-        if not path.parent.is_dir():
-            raise ValueError(f"{flag} {path}: the folder {path.parent} does not exist")
-        if any(_same(path, other) for other in taken):
-            raise ValueError(f"{flag} {path} would overwrite another file of this run; choose another name")
-        taken.append(path)
-
-
-def _same(path: Path, other: Path) -> bool:
-    return path.samefile(other) if path.exists() and other.exists() else path.resolve() == other.resolve()
+    for flag, path, marks in targets:
+        if path is not None:
+            check_path(flag, path, marks, taken)
+            if not options.overwrite:
+                check_expendable(flag, path, marks, "choose another name, or add --overwrite")
+            taken.append(path)
