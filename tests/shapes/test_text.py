@@ -13,6 +13,8 @@ from drumhead.shapes.value_files import read_values
         ("-λ₁^2 + 2*l2**2", 2, 14),
         ("max(lambda1, 1, lambda2) - min(lambda3, 1e1)", 3, -2),
         ("abs(log(exp(-sqrt(2 * lambda1)))) * pi", 1, 2 * np.pi),
+        ("λ₁·λ₂² + λ₃⁻¹ - λ1¹⁰", 3, 18.2 - 1024),
+        (r"sum(\lambda_{3}^{2}, \lambda_1, ln(l1))", 3, 27 + np.log(2)),
         ("lambda1 * 9**9**9**9", 1, np.inf),
     ],
 )
@@ -64,6 +66,10 @@ def read(tmp_path, text, encoding="utf-8", frequencies=False):
         "1,18.5\n2,40\n3,46.25\n",
         ",0\n0,18.5\n1,40\n2,46.25\n",
         '"x"\n"1" 18.5\n"2" 40\n"3" 46.25\n',
+        "mode,eigenvalue\nfirst,18.5\nsecond,40\nthird,46.25\n",
+        "first\t18,5\nsecond\t40\nthird\t46,25\n",
+        "Frequencies and such\nmode,eigenvalue,error\n,(m-2),(%)\n1,18.5,0\n2,40,0\n3,46.25,0\n",
+        "Eigenvalues of my drum\nk,x\n1,18.5\n2,40\n3,46.25\n",
         "k;Wert\n1;18,5\n2;40\n3;46,25\n",
         "mode\teigenvalue (1/m^2)\terror\n(0,1)\t18.5\t0.1\n(1,1)\t40\t0.1\n(2,1)\t46.25\t0.1\n",
     ],
@@ -73,7 +79,10 @@ def test_files_of_values_as_people_save_them(tmp_path, text, encoding):
 
 
 def test_a_heading_or_the_caller_picks_frequencies(tmp_path):
-    assert read(tmp_path, "f (Hz)\n100\n150\n") == ([100, 150], True)
+    for text in ("f (Hz)\n100\n150\n", "frequency\n(1/s)\n100\n150\n", "100,Hz\n150,Hz\n"):
+        assert read(tmp_path, text) == ([100, 150], True)
+    with pytest.raises(ValueError, match="'frequency' holds no numbers"):  # `solve` was given no speed
+        read(tmp_path, "index,value,frequency,area\n1,4,,1\n2,5,,1\n", frequencies=True)
     both = "index,value,frequency\n1,4,2\n2,9,3\n"
     assert read(tmp_path, both) == ([4, 9], False)
     assert read(tmp_path, both, frequencies=True) == ([2, 3], True)
@@ -86,6 +95,10 @@ def test_a_heading_or_the_caller_picks_frequencies(tmp_path):
         ("18.5\n4O\n46\n", "line 2"),
         ("18.5\nnan\n46\n", "line 2"),
         ("l8.5\n40\n46\n", "line 1"),
+        ("frequency\nn/a\n308\n352\n", "line 2"),
+        ("frequency\nabout 220\n308\n352\n", "line 2"),
+        ("#DIV/0!\n40\n46\n", "line 1"),
+        ("mode;eigenvalue\n1;\n2;\n3;\n", "holds no numbers"),
         ("18.5,x,46\n", "line 1"),
         ("18,5\n40,1\n46,25\n", "decimals with a point"),
         ("eigenvalue\n18,5\n40,1\n46,25\n", "decimals with a point"),

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
@@ -21,13 +22,13 @@ _OPERATORS = {
     ast.USub: np.negative,
     ast.UAdd: np.positive,
 }
-_FUNCTIONS = {"abs": np.abs, "exp": np.exp, "log": np.log, "sqrt": np.sqrt}
-_REDUCTIONS = {"max": np.maximum, "min": np.minimum}
-_TYPOGRAPHY = str.maketrans(
-    {"^": "**", "\u2212": "-", "\u00d7": "*"} | {0x2080 + n: str(n) for n in range(10)}
-)
+_FUNCTIONS = {"abs": np.abs, "exp": np.exp, "log": np.log, "ln": np.log, "sqrt": np.sqrt}
+_REDUCTIONS = {"max": np.maximum, "min": np.minimum, "sum": np.add}
+_TYPOGRAPHY = str.maketrans({"^": "**", "\u2212": "-", "\u00d7": "*", "\u00b7": "*", "{": "(", "}": ")"})
+_SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴-⁹]+")
+_TEX_NAME = re.compile(r"\\?(lambda|λ)(?:_\{([0-9]+)\})?")
 _LONGEST, _DEEPEST = 10_000, 200
-_ALLOWED = "use lambda1, lambda2, ..., numbers, pi, + - * / ^, abs, exp, log, sqrt, min and max"
+_ALLOWED = "use lambda1, lambda2, ..., numbers, pi, + - * / ^, abs, exp, log, sqrt, sum, min and max"
 
 Term = Callable[[Floats], Any]
 
@@ -45,7 +46,8 @@ class Expression:
 def parse(text: str) -> Expression:
     if len(text) > _LONGEST:
         raise ValueError(f"the objective is longer than the limit of {_LONGEST:,} characters")
-    source = " ".join(text.translate(_TYPOGRAPHY).split())
+    source = _SUPERSCRIPT.sub(r"^(\g<0>)", _TEX_NAME.sub(r"\1\2", text))
+    source = " ".join(unicodedata.normalize("NFKC", source).translate(_TYPOGRAPHY).split())
     try:
         tree = ast.parse(source, mode="eval")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
