@@ -71,6 +71,22 @@ def test_objectives_may_have_kinks_and_use_the_math_module():
     assert best.spectrum.values == pytest.approx([11, 20], rel=1e-5)
 
 
+@pytest.mark.parametrize("rounded", [np.float32, lambda value: round(value, 5), lambda value: value + 1e9])
+def test_an_objective_that_rounds_is_still_minimised(rounded):
+    best = optimize(lambda values: rounded(values[0]), 1, starts=1)
+    assert_reaches(best.spectrum.values[0], np.pi * J01**2, 1e-5)
+
+
+def test_an_objective_that_gives_no_direction_ends_with_a_notice():
+    assert "constant" in optimize("min(lambda1, 10)", starts=1, tol=1e-3).notices[0]
+
+
+def test_a_polygon_with_too_few_vertices_is_an_exact_start():
+    best = optimize("lambda1", vertices=6, start=SQUARE, starts=1, tol=1e-4)
+    assert best.history[0].value == pytest.approx(2 * np.pi**2, rel=1e-3) and not best.notices
+    assert best.value == pytest.approx(7.155339133926 * 1.5 * 3**0.5, rel=1e-4)  # the regular hexagon's
+
+
 def test_runs_are_seeded():
     first, again, other = (optimize("lambda3", vertices=4, starts=2, seed=seed) for seed in (1, 1, 2))
     assert np.array_equal(first.domain.boundary.controls, again.domain.boundary.controls)

@@ -11,14 +11,15 @@ from drumhead.shapes.starts import random_designs
 FAMILY = fourier_family(7, 12)
 
 
-def test_the_surrogates_values_and_slopes_are_near_the_solvers():
+@pytest.mark.parametrize(("rough", "rel", "share"), [(False, 2e-3, 0.1), (True, 5e-3, 0.15)])
+def test_the_surrogates_values_and_slopes_are_near_the_solvers(rough, rel, share):
     designs = random_designs(FAMILY, 3, np.random.default_rng(0))
     designs.append(Design(FAMILY, designs[0].parameters * [[1], [0.8]], np.array([-2, 2 + 0j])))
-    for design, guess in zip(designs, predicted_responses(designs, 8, Size()), strict=True):
+    for design, guess in zip(designs, predicted_responses(designs, 8, Size(), rough=rough), strict=True):
         exact = solved_response(design, 8, Size(), 1e-5)
-        assert guess.values == pytest.approx(exact.values, rel=2e-3)
+        assert guess.values == pytest.approx(exact.values, rel=rel)
         errors = np.linalg.norm(guess.slopes[:, :8] - exact.slopes[:, :8], axis=0)
-        assert (errors < 0.1 * np.linalg.norm(exact.slopes[:, :8], axis=0)).all()
+        assert (errors < share * np.linalg.norm(exact.slopes[:, :8], axis=0)).all()
 
 
 def test_either_route_ends_with_finite_elements_at_the_same_optimum():

@@ -13,7 +13,7 @@ from drumhead.fem.shape_derivative import Complexes, bernstein
 from drumhead.geometry import Curve, Domain, ShapeError
 from drumhead.geometry.curve import Floats
 
-_SAMPLES = bernstein(np.linspace(0, 1, 4, endpoint=False))
+_SAMPLES = bernstein(np.linspace(0, 1, 5))
 _RAYS = 360
 _ROUNDINGS = 20
 # An objective may improve without end as the shape degenerates. These bounds keep every solve cheap.
@@ -77,6 +77,11 @@ def _ripple_stiffness(waves: np.ndarray) -> Floats:
     return 2.0 * np.hypot(waves, 2)
 
 
+def _sweeps(points: Complexes) -> Floats:
+    """The signed area of the triangle from the origin to each point and the next."""
+    return (points[..., :-1].conj() * points[..., 1:]).imag / 2
+
+
 @dataclass(frozen=True, eq=False)
 class Design:
     """One member of a family for each part of a shape."""
@@ -92,7 +97,7 @@ class Design:
     @cached_property
     def controls(self) -> Complexes:
         """(parts, segments, 4)"""
-        return self.centers[:, None, None] + np.moveaxis(self.family.basis @ self.parameters.T, 2, 0)
+        return self.centers[:, None, None] + (self.family.basis @ self.parameters.T).transpose(2, 0, 1)
 
     @cached_property
     def domain(self) -> Domain:
@@ -104,17 +109,17 @@ class Design:
     @cached_property
     def sound(self) -> bool:
         """Whether the parts are simple, apart, and not so thin or long that they are slow to solve."""
-        rims = self.controls[..., 0] if self.family.straight else self.controls @ _SAMPLES.T
-        rims = rims.reshape(len(rims), -1)
-        spokes = rims - self.centers[:, None]
-        following = np.roll(spokes, -1, axis=1)
-        areas = (spokes.conj() * following).imag.sum(axis=1) / 2
-        if (np.abs(following - spokes).sum(axis=1) ** 2 > _LONGEST**2 * 4 * np.pi * areas).any():
+        controls = self.controls - self.centers[:, None, None]
+        spokes = controls[..., ::3] if self.family.straight else controls @ _SAMPLES.T
+        areas = (sweeps := _sweeps(spokes)).sum(axis=(1, 2))
+        if (np.abs(np.diff(spokes)).sum(axis=(1, 2)) ** 2 > _LONGEST**2 * 4 * np.pi * areas).any():
             return False
         narrowest = _NARROWEST * np.sqrt(areas.sum() / np.pi)
-        starlike = np.abs(spokes).min() > narrowest and (spokes.conj() * following).imag.min() > 0
-        if not (starlike or self.family.straight):
-            return False
+        if not self.family.straight:
+            if np.abs(spokes).min() <= narrowest or sweeps.min() <= 0:
+                return False
+            if len(controls) == 1 and _sweeps(controls).min() > 0:
+                return True  # no ray meets a cubic more often than it meets the control polygon
         try:
             domain = self.domain
         except ShapeError:

@@ -1,16 +1,17 @@
 """Responses from the surrogate, a batch at a time.
 
 Its values carry lattice noise, so differences of them are useless. The slopes come from Hadamard's formula
-instead, with each mode's flux read off just inside the boundary. They are good to a few percent, which is
+instead, with each mode's flux read off just inside the boundary. They are good to about a tenth, which is
 enough to find a basin.
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
-from drumhead.fem.shape_derivative import Complexes
+from drumhead.fem.shape_derivative import Complexes, bernstein
+from drumhead.geometry import Domain
 from drumhead.geometry.curve import Floats
 from drumhead.shapes.families import Design
 from drumhead.shapes.response import Response, at_size, coupled_pairs, probes
@@ -21,20 +22,30 @@ from drumhead.surrogate.model import Surrogate
 from drumhead.surrogate.placement import place
 from drumhead.surrogate.prediction import load_model
 
-_BATCH = 48
+_BATCH = 64
+_CHORDS = 72
+_FEWEST_NODES, _NODES_A_MODE = 150, 12
 _TRUSTED = 1e-2  # the largest estimated error
 
 
-def predicted_responses(designs: list[Design], count: int, size: Size) -> list[Response | None]:
-    """For smooth designs; None for those that the surrogate cannot vouch for."""
-    batches = (designs[first : first + _BATCH] for first in range(0, len(designs), _BATCH))
-    return [response for batch in batches for response in _batch(batch, count, size)]
+def predicted_responses(
+    designs: list[Design], count: int, size: Size, *, rough: bool = False
+) -> list[Response | None]:
+    """For smooth designs; None for those that the surrogate cannot vouch for.
 
-
-def _batch(designs: list[Design], count: int, size: Size) -> list[Response | None]:
+    If `rough`, the lattice is only as fine as the last mode needs.
+    """
     surrogate = load_model(None, count, "cpu")
     assert isinstance(surrogate, Surrogate)
-    nodes, domains = surrogate.lattices[0], [design.domain for design in designs]
+    nodes = _FEWEST_NODES + _NODES_A_MODE * count if rough else surrogate.lattices[0]
+    batches = (designs[first : first + _BATCH] for first in range(0, len(designs), _BATCH))
+    return [response for batch in batches for response in _batch(surrogate, nodes, batch, count, size)]
+
+
+def _batch(
+    surrogate: Surrogate, nodes: int, designs: list[Design], count: int, size: Size
+) -> list[Response | None]:
+    domains = [_polygon(design) for design in designs]
     placement = place(domains, nodes)
     lattice = lay_lattice(placement)
     firsts = np.searchsorted(lattice.owners, np.arange(len(designs)))
@@ -52,6 +63,19 @@ def _batch(designs: list[Design], count: int, size: Size) -> list[Response | Non
             modes, spacing = partial(heights, index, found.nodal), 1 / abs(placement.factors[index])
             responses[index] = _response(designs[index], size, found.values[:count], modes, spacing)
     return responses
+
+
+def _polygon(design: Design) -> Domain:
+    """The outline in chords shorter than a lattice's links. They cut it, so as to keep its area."""
+    shares = _corner_shares(_CHORDS // design.controls.shape[1] + 3)
+    return Domain([(part @ shares.T).ravel().view(float).reshape(-1, 2) for part in design.controls])
+
+
+@cache
+def _corner_shares(chords: int) -> Floats:
+    """(chords, 4) for points of a cubic, moved out by 2/3 of a chord's sagitta."""
+    t = np.arange(chords) / chords
+    return bernstein(t) - (bernstein(t - 1 / chords) - 2 * bernstein(t) + bernstein(t + 1 / chords)) / 12
 
 
 def _response(

@@ -23,6 +23,7 @@ MAX_STARTS, MAX_VERTICES = 10_000, 100
 STARTS_NEAR = 4  # if the caller gives a start
 _WORTH = 2e-3  # the least relative gain for which a second part is added
 _BLOCKED = "the outline is as thin or as long as it may get; the objective may have no optimum"
+_FLAT = "the objective is constant near this shape, so it shows no way to a better one"
 _UNFINISHED = "the search was still improving when it stopped; go on with this shape as the start"
 
 
@@ -59,6 +60,8 @@ class Search:
         domain, values = best.design.domain, best.eigenvalues[: objective.k]
         if not contest.satisfied([best]) and (best.blocked or not best.finished):
             notices.append(_BLOCKED if best.blocked else _UNFINISHED)
+        elif not contest.satisfied([best]) and not objective.sensitivity(best.eigenvalues):
+            notices.append(_FLAT)
         if self.start and not contest.vertices and (own := self._if_better(self.start, best)) is not None:
             domain, values, notices = self.start, own, ["no outline was found that beats the start itself"]
         if domain.parts > 1:

@@ -33,9 +33,12 @@ class Stage:
     survivors: int = 1  # at most
     lag: float = 0.0  # how far behind the best a survivor may be: more than the later stages gain
     predicted: bool = False  # whether the surrogate is accurate enough
+    rough: bool = False  # whether it still is on a coarse lattice
 
 
-EXPLORE = Stage("explore", 7, 12, 1e-2, negligible=3e-4, steps=16, survivors=6, lag=0.02, predicted=True)
+EXPLORE = Stage(
+    "explore", 7, 12, 1e-2, negligible=3e-4, steps=16, survivors=6, lag=0.02, predicted=True, rough=True
+)
 REFINE = Stage("refine", 14, 24, 1e-3, negligible=1e-4, steps=20, survivors=2, lag=0.004, predicted=True)
 FINISH = Stage("finish", 32, 48, 1e-5, negligible=3e-7, steps=60)
 
@@ -84,7 +87,9 @@ class Contest:
     def respond(self, stage: Stage, designs: list[Design]) -> list[Response | None]:
         self.evaluations += len(designs)
         count = self.objective.k + _SPARES
-        guesses = predicted_responses(designs, count, self.size) if self._predicts(stage) else []
+        guesses = (
+            predicted_responses(designs, count, self.size, rough=stage.rough) if self._predicts(stage) else []
+        )
         return [
             guess or solved_response(design, count, self.size, stage.tol)
             for design, guess in zip_longest(designs, guesses)

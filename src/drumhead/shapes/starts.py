@@ -18,6 +18,7 @@ _WAVES = np.arange(2, 7)
 # The order of rotation, and whether there is a mirror line. A descent keeps its start's symmetry until it
 # gains by losing it, so these reach symmetric optima whose basins are narrow.
 _SYMMETRIES = ((1, False), (2, False), (1, True), (3, False), (1, False), (1, True))
+_STARLIKE = "can be seen whole from one point inside"
 _SHARES = np.linspace(0.1, 0.9, 81)
 
 
@@ -45,8 +46,8 @@ def traced(family: Family, domain: Domain, notices: list[str]) -> Design:
     """The family's likeness of a domain, about the origin and with area near pi."""
     origin, unit = domain.geometry.centroid.coords[0], np.sqrt(domain.area / np.pi)
     region = shapely.transform(domain.geometry, lambda points: (points - origin) / unit)
-    if family.straight and domain.boundary.straight.all() and len(domain.boundary) == len(family.basis):
-        corners = (domain.boundary.controls[:, 0] - origin) / unit
+    if family.straight and domain.boundary.straight.all() and len(domain.boundary) <= len(family.basis):
+        corners = _subdivided((domain.boundary.controls[:, 0] - origin) / unit, len(family.basis))
         design = Design(family, corners.T.reshape(1, -1), np.zeros(1, dtype=complex))
         if len(domain.rings) == 1 and design.sound:
             return design
@@ -65,12 +66,22 @@ def traced(family: Family, domain: Domain, notices: list[str]) -> Design:
         )
         if design.sound:
             if (missed := (design.domain.geometry ^ region).area / region.area) > 0.02:
+                kind = f"have {len(family.basis)} vertices" if family.straight else _STARLIKE
                 notices.append(
                     f"the search began {missed:.0%} of the area away from the start, because its outlines "
-                    "have no holes, and can be seen whole from one point inside"
+                    f"have no holes, and {kind}"
                 )
             return design
     raise ValueError("the start's parts reach around each other; move them apart")
+
+
+def _subdivided(corners: Floats, count: int) -> Floats:
+    """The same polygon with `count` vertices, by halving its longest sides."""
+    while len(corners) < count:
+        sides = np.roll(corners, -1, axis=0) - corners
+        longest = np.hypot(*sides.T).argmax()
+        corners = np.insert(corners, longest + 1, corners[longest] + sides[longest] / 2, axis=0)
+    return corners
 
 
 def _center(part: shapely.Polygon) -> complex:
