@@ -1,13 +1,15 @@
 import resource
 import signal
+import sys
 from pathlib import Path
 
 import pytest
 import torch
+from filelock import FileLock, Timeout
 
 from drumhead.experiments.evaluation import gradient_norms
 from drumhead.experiments.learner import Learner
-from drumhead.experiments.records import RunFolder, read_table
+from drumhead.experiments.records import Record, RunFolder, read_table
 from drumhead.experiments.settings import Tracking
 from drumhead.experiments.training import train
 from drumhead.fem import solve
@@ -81,6 +83,35 @@ def test_a_terminated_run_does_not_exit_as_a_success(workdir, tiny_run, monkeypa
     with pytest.raises(SystemExit, match="143"):
         train(tiny_run("task=eigenfunctions", "training.batch_size=4"), FOLDER.path, OFF)
     assert not FOLDER.metrics.exists()
+
+
+OWN_NETWORK = """
+from torch import nn
+
+class Dense(nn.Sequential):
+    def __init__(self, resolution, outputs, width=2):
+        super().__init__(nn.Flatten(), nn.Linear(resolution**2, width), nn.Linear(width, outputs))
+"""
+
+
+def test_any_module_in_the_working_folder_trains_and_is_rebuilt(workdir, tiny_run, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    Path("own_network.py").write_text(OWN_NETWORK)
+    train(tiny_run("model._target_=own_network.Dense", "+model.width=5"), FOLDER.path, OFF)
+    network = load_weights(FOLDER.weights, sys.modules.pop("own_network").Dense).network
+    assert network[1].weight.shape == (5, 32 * 32)
+
+
+def test_no_other_job_can_write_a_runs_folder_while_it_trains(workdir, tiny_run, monkeypatch):
+    monkeypatch.setattr(Learner, "on_train_start", lambda _: FileLock(".run.lock").acquire(blocking=False))
+    with pytest.raises(Timeout):
+        train(tiny_run(), FOLDER.path, OFF)
+
+
+def test_a_record_of_a_later_format_is_refused(tmp_path):
+    (tmp_path / "run.json").write_text('{"format": 2}')
+    with pytest.raises(ValueError, match="has format 2; upgrade"):
+        Record.load(tmp_path / "run.json")
 
 
 def test_divergence_is_reported(workdir, tiny_run):

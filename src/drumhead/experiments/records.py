@@ -1,5 +1,6 @@
 """The folder of a finished run. These files are the truth, and MLflow shows a copy of them."""
 
+import json
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +42,10 @@ class Record(Section):
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls.model_validate_json(path.read_bytes())
+        content = path.read_bytes()
+        if (version := json.loads(content)["format"]) > RECORD_FORMAT:
+            raise ValueError(f"{path} has format {version}; upgrade drumhead to read it")
+        return cls.model_validate_json(content)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import torch
@@ -16,7 +17,7 @@ from pytorch_lightning import LightningDataModule, Trainer
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
-from drumhead.experiments.atomic import lock, replacing
+from drumhead.experiments.atomic import claimed, replacing
 from drumhead.experiments.batches import SampleModule
 from drumhead.experiments.checkpoints import CheckedIO, EveryEpoch, training_key
 from drumhead.experiments.config import plain_errors
@@ -44,21 +45,22 @@ def train(run: Run, folder: Path, tracking: Tracking) -> pd.DataFrame:
     fitted, held_out = load_samples(run)
     runtime = Runtime.choose(precision=run.training.precision)
     torch.manual_seed(run.training.seed)
-    with plain_errors():
-        network = instantiate(run.model, resolution=run.encoding.resolution, outputs=run.task.modes)
+    network, arguments = _network(run)
     learner = Learner(network, LOSSES[run.task.name], run.training, runtime)
     key = training_key(run, learner, fitted, held_out)
     record = Record(run=run, key=key, device=runtime.device.type, precision=runtime.precision)
     checkpoint = results(run.dataset.scale) / "checkpoints" / f"{run.name}-{key}.ckpt"
 
-    with lock(checkpoint), record.tracker(tracking) as tracker:
+    # The folder too: a job that outlived its Snakemake may be filling it with other settings.
+    with claimed(folder), claimed(checkpoint), record.tracker(tracking) as tracker:
         data = SampleModule(fitted, held_out, run.training, runtime.device)
         fit(learner, data, checkpoint, tracker)
         _settle_normalization(network.to(runtime.device), data.fitted[0], runtime)
         metrics, examples = evaluate(network, held_out, runtime)
         files = RunFolder(folder)
         with replacing(files.weights) as draft:
-            save_weights(draft, network, encoding=asdict(run.encoding), errors=metrics.to_dict("list"))
+            encoding, errors = asdict(run.encoding), metrics.to_dict("list")
+            save_weights(draft, network, encoding=encoding, errors=errors, arguments=arguments)
         examples.save(files.examples)
         save_figure(plot_examples({run.encoding.name: examples}), files.picture)
         write_table(pd.DataFrame(learner.history).set_index("epoch"), files.history)
@@ -71,6 +73,15 @@ def train(run: Run, folder: Path, tracking: Tracking) -> pd.DataFrame:
         ", ".join(f"{name} {value:.4g}" for name, value in metrics.iloc[0, :3].items()),
     )
     return metrics
+
+
+def _network(run: Run) -> tuple[torch.nn.Module, dict[str, Any]]:
+    """The run's network, whose class may be in a file of the working folder, and its keyword arguments."""
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+    model = run.model | {"resolution": run.encoding.resolution, "outputs": run.task.modes}
+    with plain_errors():
+        return instantiate(model), {key: value for key, value in model.items() if not key.startswith("_")}
 
 
 def _settle_normalization(network: torch.nn.Module, images: torch.Tensor, runtime: Runtime) -> None:

@@ -38,10 +38,12 @@ def save_weights(
     *,
     encoding: Mapping[str, Any],
     errors: Mapping[str, Any],
+    arguments: Mapping[str, Any] | None = None,
 ) -> None:
-    """Write a network that `type(network)(**network.arguments)` rebuilds, replacing `path` atomically.
+    """Write a network that `type(network)(**arguments)` rebuilds, replacing `path` atomically.
 
-    `encoding` and `errors` are stored as JSON, with arrays and tensors as lists.
+    `arguments` are by default `network.arguments`. They, `encoding` and `errors` are stored as JSON, with
+    arrays and tensors as lists.
     """
     tensors = {name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}
     if broken := [name for name, tensor in tensors.items() if not tensor.isfinite().all()]:
@@ -49,7 +51,7 @@ def save_weights(
     description = {
         "format_version": FORMAT_VERSION,
         "architecture": type(network).__name__,
-        "arguments": network.arguments,
+        "arguments": network.arguments if arguments is None else dict(arguments),
         "encoding": dict(encoding),
         "errors": dict(errors),
     }
