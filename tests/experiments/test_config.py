@@ -22,6 +22,11 @@ def test_a_setting_reaches_only_the_jobs_that_use_it():
     assert changed == {name for name in before.runs if name.startswith("eigenvalues")}
 
 
+def test_a_list_may_be_typed_with_spaces():
+    data = plan_study({"overrides": "data.exclude=[1, 2]  data.seed=3"}).settings.data
+    assert (data.exclude, data.seed) == ((1, 2), 3)
+
+
 def test_nested_config_is_forwarded():
     assert plan_study({"training": {"seed": "5"}}).settings.training.seed == 5
 
@@ -40,6 +45,7 @@ def test_nested_config_is_forwarded():
         ({"overrides": "study.settings=[64]"}, "must be one of study.settings"),
         ({"overrides": "encoding.dp=false"}, "cannot take encoding.dp=false"),
         ({"overrides": "training.precision='fp32'"}, "single quote"),
+        ({"overrides": 'training.seed="1'}, 'cannot read training.seed="1 as KEY=VALUE'),
     ],
 )
 def test_a_bad_setting_gets_one_line(config, message):

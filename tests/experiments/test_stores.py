@@ -1,4 +1,5 @@
 import json
+import shlex
 import shutil
 from pathlib import Path
 
@@ -6,8 +7,10 @@ import numpy as np
 import pytest
 
 from drumhead.experiments import labels, shards, stores
+from drumhead.experiments.config import compose, run_of
 from drumhead.experiments.samples import load_samples, split
 from drumhead.experiments.stores import StoreError, read
+from drumhead.experiments.study import plan_study
 from drumhead.fem import SolveError
 from drumhead.geometry.random_domains import random_domain
 
@@ -75,13 +78,23 @@ def test_damage_names_the_shard_and_the_remedy(workdir, tiny_run, part, damage):
 
 
 def test_a_store_of_other_settings_or_format_is_refused(workdir, tiny_run):
-    with pytest.raises(StoreError, match=r"made with other settings.*labels\.tol=0\.01"):
+    with pytest.raises(StoreError, match=r"made with other settings; add scale.name=NEW.*labels\.tol=0\.01"):
         load_samples(tiny_run("labels.tol=0.01"))
     metadata = json.loads((STORE / "zarr.json").read_text())
     metadata["attributes"]["format"] = 99
     (STORE / "zarr.json").write_text(json.dumps(metadata))
-    with pytest.raises(StoreError, match="has format 99"):
+    with pytest.raises(ValueError, match=r"has format 99; upgrade drumhead to read it$"):
         load_samples(tiny_run())
+
+
+@pytest.mark.parametrize("override", ["labels=p1", "scale.name=mine", "data.exclude=[1, 2]"])
+def test_the_remedy_makes_the_stores_that_are_missing(tmp_path, monkeypatch, override):
+    monkeypatch.chdir(tmp_path)
+    run = run_of(compose("scale=smoke", override), ["scale=smoke", override])
+    with pytest.raises(StoreError) as caught:
+        load_samples(run)
+    config = dict(word.split("=", 1) for word in shlex.split(str(caught.value).partition("--config")[2]))
+    assert plan_study(config).dataset.shards == run.dataset.shards
 
 
 def test_a_domain_that_fails_stops_its_shard_until_it_is_excluded(workdir, tiny_run, monkeypatch):

@@ -76,6 +76,17 @@ def test_a_change_reruns_only_what_depends_on_it(smoke, override, relabels):
     assert "train" in rules and ("shard" in rules) == relabels
 
 
+def test_results_that_were_copied_are_redone_only_for_other_settings(smoke, new_project):
+    project = new_project()
+    skipped = shutil.ignore_patterns("*.ckpt")
+    shutil.copytree(smoke.folder / "results", project.folder / "results", ignore=skipped)
+    command = ("workflow", "-n", "--config", "scale=smoke")
+    assert "Nothing to be done" in project.run(*command)
+    output = project.run(*command, "overrides=scale.eigenvalues.learning_rate=0.01")
+    assert re.search(r"^train +7$", output, re.MULTILINE) and "shard" not in planned_rules(output)
+    assert {"shard", "train", "report"} <= planned_rules(project.run(*command, "labels=p1"))
+
+
 def test_runs_that_a_database_lacks_are_entered_from_their_files(smoke, new_project):
     project = new_project()
     skipped = shutil.ignore_patterns("*.ckpt", "mlflow.db", "mlruns", "report.html")

@@ -10,6 +10,8 @@ rule data:
 
 rule shard:
     """Generate, solve and encode the domains of one range of indices."""
+    input:
+        redo_outdated,
     output:
         directory(f"{RESULTS}/data/{{shard}}.zarr"),
     log:

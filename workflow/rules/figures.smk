@@ -42,8 +42,9 @@ for task, numbers in FIGURE_TASKS.items():
         name:
             f"draw_{task}"
         input:
-            first=[f"{run_folder(task, setting)}/run.json" for setting in DRAWN],
-            spectrum=f"{spectrum_folder(task)}/run.json",
+            # Not run.json: Snakemake ignores a rewritten input whose content is the same.
+            first=[f"{run_folder(task, setting)}/metrics.csv" for setting in DRAWN],
+            spectrum=f"{spectrum_folder(task)}/metrics.csv",
         output:
             list(map(figure_file, numbers)),
         log:

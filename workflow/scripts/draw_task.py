@@ -6,7 +6,7 @@ from drumhead.experiments.jobs import job
 from drumhead.experiments.records import RunFolder
 
 with job(snakemake):
-    *first, spectrum = (RunFolder(Path(record).parent) for record in snakemake.input)
+    *first, spectrum = (RunFolder(Path(metrics).parent) for metrics in snakemake.input)
     params = snakemake.params
     figures = task_figures(
         params.task, dict(zip(params.settings, first, strict=True)), params.spectrum, spectrum

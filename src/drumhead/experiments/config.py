@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import hydra
-from hydra.errors import HydraException
+from hydra.errors import HydraException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from pydantic import ValidationError
@@ -33,11 +33,13 @@ def checked(config: DictConfig) -> Settings:
 
 def run_of(settings: Settings, overrides: Sequence[str], **changes: Any) -> Run:
     """The run that `overrides` composed, or one that differs from it in the fields named."""
+    # A renamed scale's name no longer says which scale it is.
+    data_keys = _DATA_KEYS + (r"|scale=|scale\.name" if matching(r"scale\.name", overrides) else "")
     dataset = Dataset(
         scale=settings.scale.name,
         data=settings.data,
         labels=settings.labels,
-        overrides=matching(_DATA_KEYS, overrides),
+        overrides=matching(data_keys, overrides),
     )
     own = matching(rf"{_DATA_KEYS}|training\.|model|scale\.{settings.task.name}\.", overrides)
     fields = {name: getattr(settings, name) for name in ("task", "model", "encoding", "training")}
@@ -56,6 +58,8 @@ def plain_errors() -> Iterator[None]:
         yield
     except ValidationError as error:
         raise SettingsError("; ".join(map(_complaint, error.errors()))) from None
+    except OverrideParseException as error:
+        raise SettingsError(f"cannot read {error.override} as KEY=VALUE") from None
     except (HydraException, OmegaConfBaseException) as error:
         text = re.split(r"Config search path|See https|full_key", str(error))[0]
         if unknown := re.match(r"Could not override '(.*?)'\.", text):

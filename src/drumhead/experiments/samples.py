@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drumhead.experiments.settings import Dataset, Run
-from drumhead.experiments.stores import StoreError, array_names, check_store, read
+from drumhead.experiments.stores import OtherSettingsError, StoreError, array_names, check_store, read
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,12 +61,21 @@ def remedy(dataset: Dataset, path: Path) -> Iterator[None]:
     """Add to a complaint about a store the command that makes it."""
     try:
         yield
+    except OtherSettingsError as error:
+        advice = "add scale.name=NEW to work in a folder of its own, or replace the data with"
+        raise StoreError(f"{error}; {advice}: {_command(dataset)}") from error
     except StoreError as error:
-        command = ["drumhead", "workflow", "data", "--cores", "all", "--config", f"scale={dataset.scale}"]
-        if dataset.overrides:
-            command.append(f"overrides={' '.join(dataset.overrides)}")
         advice = "delete it, then run" if path.exists() else "make the data with"
-        raise StoreError(f"{error}; {advice}: {shlex.join(command)}") from error
+        raise StoreError(f"{error}; {advice}: {_command(dataset)}") from error
+
+
+def _command(dataset: Dataset) -> str:
+    command = ["drumhead", "workflow", "data", "--cores", "all", "--config"]
+    if not any(override.startswith("scale.name=") for override in dataset.overrides):
+        command.append(f"scale={dataset.scale}")
+    if dataset.overrides:
+        command.append(f"overrides={' '.join(dataset.overrides)}")
+    return shlex.join(command)
 
 
 def _empty(run: Run, count: int) -> tuple[NDArray, ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import zarr
@@ -18,6 +18,10 @@ BLOCK = 125  # domains in a chunk
 
 class StoreError(ValueError):
     """A store is absent, damaged, or not the one that the settings describe."""
+
+
+class OtherSettingsError(StoreError):
+    """A sound store, which another study may need."""
 
 
 class ArrayNames(NamedTuple):
@@ -74,11 +78,13 @@ def check_store(path: Path, shard: Shard) -> None:
     if not path.exists():
         raise StoreError(f"{path} is missing")
     with _reading(path, "zarr.json"):
-        found = dict(zarr.open_group(path, mode="r").attrs)
+        found: dict[str, Any] = dict(zarr.open_group(path, mode="r").attrs)
+    if found.get("format", 0) > STORE_FORMAT:  # not a StoreError, whose remedy is to delete the store
+        raise ValueError(f"{path} has format {found['format']}; upgrade drumhead to read it")
     if found.get("format") != STORE_FORMAT:
         raise StoreError(f"{path} has format {found.get('format')}, and this release reads {STORE_FORMAT}")
     if found != _attributes(shard):
-        raise StoreError(f"{path} was made with other settings")
+        raise OtherSettingsError(f"{path} was made with other settings")
 
 
 def read(path: Path, name: str, *, modes: int | None = None) -> NDArray:

@@ -1,13 +1,26 @@
 """What Snakemake is to make: the settings, shards and runs that its --config asks for."""
 
-import shlex
+import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from drumhead.experiments.config import SettingsError, compose, matching, plain_errors, run_of
-from drumhead.experiments.settings import TASKS, Dataset, Run, Settings, Task, encoding_named, results
+from drumhead.experiments.settings import (
+    TASKS,
+    Dataset,
+    Run,
+    Section,
+    Settings,
+    Task,
+    encoding_named,
+    results,
+)
+
+_OVERRIDE = r'(?:\[.*?\]|\{.*?\}|".*?"|\S)+'  # a space ends it, except in brackets or quotes
 
 
 @dataclass(frozen=True)
@@ -16,6 +29,18 @@ class Plan:
     folder: Path  # results/<scale>
     dataset: Dataset
     runs: dict[str, Run]  # by name
+
+    @cached_property
+    def outdated(self) -> list[str]:
+        """The stores and the records of runs which say that other settings made them."""
+        stores = [
+            path
+            for path, shard in self.dataset.shards.items()
+            if _differs(path / "zarr.json", "attributes", shard)
+        ]
+        records = {self.folder / "runs" / name / "run.json": run for name, run in self.runs.items()}
+        runs = [path for path, run in records.items() if _differs(path, "run", run)]
+        return [path.as_posix() for path in stores + runs]
 
 
 def plan_study(config: Mapping[str, Any]) -> Plan:
@@ -45,6 +70,13 @@ def plan_study(config: Mapping[str, Any]) -> Plan:
     return Plan(settings, results(settings.scale.name), runs[0].dataset, {run.name: run for run in runs})
 
 
+def _differs(file: Path, key: str, settings: Section) -> bool:
+    try:
+        return json.loads(file.read_bytes())[key] != settings.model_dump(mode="json")
+    except (FileNotFoundError, ValueError, KeyError):  # whoever reads the file reports its damage
+        return False
+
+
 def _overrides(config: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
     for key, value in config.items():
         if isinstance(value, Mapping):
@@ -54,6 +86,6 @@ def _overrides(config: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
                 f"--config {key} has a single quote, which would break a cluster's job scripts"
             )
         elif key == "overrides":
-            yield from shlex.split(str(value or ""))
+            yield from re.findall(_OVERRIDE, str(value or ""))
         else:
             yield f"{prefix}{key}={value}"
