@@ -92,16 +92,13 @@ def _crossings(mesh: Mesh, sample: Sampler) -> Floats:
     starts, ends = mesh.points[mesh.edges.T]
     steps, outline = ends - starts, mesh.outline
     starts[mesh.piece_edges], steps[mesh.piece_edges] = outline.starts, outline.chords
-    starts += 1e-9 * steps[:, ::-1] * [-1, 1]  # to the left, or an edge along a jump would see rounding
+    aside = 1e-9 * steps[:, ::-1] * [-1, 1]  # to the left, or an edge along a jump would see rounding
+    curved = mesh.piece_edges[outline.curved]
 
     def on_curves(points: Floats) -> Samples:
-        edges, chords = mesh.piece_edges[outline.curved], outline.chords[outline.curved]
-        fractions = np.vecdot(points[edges] - starts[edges], chords) / np.vecdot(chords, chords)
-        points[edges] = outline.at(outline.curved, fractions[:, None])[:, 0] + 1e-9 * chords[:, ::-1] * [
-            -1,
-            1,
-        ]
-        return sample(points)
+        fractions = np.vecdot(points - starts, steps) / np.vecdot(steps, steps)
+        points[curved] = outline.at(outline.curved, fractions[curved, None])[:, 0]
+        return sample(points + aside)
 
     return _bisect(on_curves, starts, steps, inset=1e-4)
 

@@ -19,6 +19,7 @@ MAX_ORDER = 12
 _ATTEMPTS = 20
 _AIM = 0.6  # of the tolerance, for the error that a plan should leave
 _GAIN_PER_ORDER = 5.0
+_GROSS = 30.0  # an excess in a layer that is better met by a smaller element than by more orders
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +40,15 @@ class Plan:
         return bent(self._graded[0], self.sample)
 
     @property
+    def _vertex_exponents(self) -> Floats:
+        """(elements, 3); infinite where there is no singularity, as at every vertex of a layer."""
+        added = np.full(len(self.mesh.points) - len(self.exponents), np.inf)
+        return np.append(self.exponents, added)[self.mesh.triangles]
+
+    @property
     def element_exponents(self) -> Floats:
-        """The strongest singularity that each element touches; infinite if there is none."""
-        exponents = np.full(len(self.mesh.points), np.inf)
-        exponents[: len(self.exponents)] = self.exponents
-        return exponents[self.mesh.triangles].min(axis=1)
+        """The strongest singularity that each element touches."""
+        return self._vertex_exponents.min(axis=1)
 
     def repaired(self, shares: Floats, too_coarse: Mask) -> "Plan":
         """A finer plan, from (elements, modes) errors in units of the tolerance.
@@ -52,26 +57,20 @@ class Plan:
         """
         mesh, parents = self._graded
         excess = excess_over_fair_share(shares)
-        # An element's error is put down to its strongest corner, unless that is weak and the error gross.
-        strongest = self.element_exponents
+        strongest = self._vertex_exponents == self.element_exponents[:, None]
         blamed = np.zeros(len(mesh.points))
-        exponents = np.append(self.exponents, np.full(len(blamed) - len(self.exponents), np.inf))
-        np.maximum.at(
-            blamed, mesh.triangles, excess[:, None] * (exponents[mesh.triangles] <= strongest[:, None])
-        )
+        np.maximum.at(blamed, mesh.triangles, excess[:, None] * strongest)
         layers = self.layers + corners.layers_to_gain(blamed[: len(self.layers)], self.exponents)
         if layers.max() > corners.MAX_LAYERS:
             raise SolveError("a corner is too singular for this tolerance in double precision; raise tol")
 
         in_layers = np.arange(len(parents)) >= len(self.base.triangles)
         in_all_layers = shares[in_layers].sum(axis=0).max()
-        order = min(
-            self.order + int(in_all_layers > _AIM / 2) + int(in_all_layers > _AIM * _GAIN_PER_ORDER),
-            MAX_ORDER,
-        )
+        steps = int(in_all_layers > _AIM / 2) + int(in_all_layers > _AIM * _GAIN_PER_ORDER)
+        order = min(self.order + steps, MAX_ORDER)
         remaining = excess / _GAIN_PER_ORDER ** (order - self.order)
         at_tips = self.layers[self.base.triangles[parents]].any(axis=1) & ~in_layers
-        too_large = too_coarse | ~at_tips & (remaining > np.where(in_layers & (order < MAX_ORDER), 30, 1))
+        too_large = too_coarse | ~at_tips & (remaining > np.where(in_layers & (order < MAX_ORDER), _GROSS, 1))
         plan = replace(self, order=order, layers=layers)
         return plan._refined(parents[too_large]) if too_large.any() else plan
 
