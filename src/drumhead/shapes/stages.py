@@ -87,9 +87,9 @@ class Contest:
     def respond(self, stage: Stage, designs: list[Design]) -> list[Response | None]:
         self.evaluations += len(designs)
         count = self.objective.k + _SPARES
-        guesses = (
-            predicted_responses(designs, count, self.size, rough=stage.rough) if self._predicts(stage) else []
-        )
+        # Meeting a goal takes lobed shapes, which the coarse lattice would leave to finite elements.
+        rough = stage.rough and self.objective.goal == -np.inf
+        guesses = predicted_responses(designs, count, self.size, rough=rough) if self._predicts(stage) else []
         return [
             guess or solved_response(design, count, self.size, stage.tol)
             for design, guess in zip_longest(designs, guesses)
