@@ -18,6 +18,7 @@ from drumhead.geometry.curve import Floats, Indices
 Complexes = np.typing.NDArray[np.complex128]  # points or vectors of the plane, as x + i y
 
 _NODES = np.linspace(0, 1, 4)  # determine a cubic along a side
+_SIDE_FUNCTIONS: Indices = np.array([3, 6])  # the first side's quadratic and cubic, among the movers
 
 
 def bernstein(t: np.ndarray) -> np.ndarray:
@@ -63,7 +64,7 @@ def _on_controls(mesh: Mesh, forces: Complexes) -> Complexes:
     on_anchors = on_vertices[mesh.anchors] + influence / influence.sum(axis=0) @ on_vertices[inner]
 
     elements, sides = mesh.piece_sides
-    on_nodes = _bulge_of_nodes().T @ forces[elements[:, None], sides[:, None] + [3, 6]]
+    on_nodes = _bulge_of_nodes().T @ forces[elements[:, None], sides[:, None] + _SIDE_FUNCTIONS]
     backward = mesh.anchors > mesh.piece_ends
     on_nodes[backward] = on_nodes[backward, ::-1]
     on_nodes[:, 0] += on_anchors
@@ -89,5 +90,5 @@ def _tables(element: Element) -> tuple[Rule, Floats]:
 @cache
 def _bulge_of_nodes() -> Floats:
     """(2, 4) from a cubic's values along a side to the coefficients of that side's functions."""
-    on_first_side = _movers(np.stack([_NODES, 0 * _NODES], axis=1))[[0, 1, 3, 6]]
-    return np.linalg.inv(on_first_side.T)[2:]
+    on_first_side = _movers(np.stack([_NODES, 0 * _NODES], axis=1))[[0, 1, *_SIDE_FUNCTIONS]]
+    return np.linalg.inv(on_first_side.T)[2:].astype(float)
