@@ -10,12 +10,13 @@ import torch
 from scipy.special import jn_zeros
 
 import drumhead
-from drumhead import Curve, predict, predict_many, solve
+from drumhead import Curve, Domain, predict, predict_many, solve
 from drumhead.geometry.encoding import Encoding
 from drumhead.geometry.pixels import pixel_centers
 from drumhead.networks import EigenfunctionFNO, EigenvalueCNN, load_weights, save_weights
 from drumhead.networks.wall import WallNetwork
 from drumhead.surrogate import predict_each, prediction
+from drumhead.surrogate.estimates import estimate
 from drumhead.surrogate.families import FAMILIES, family_domain
 from drumhead.surrogate.model import SHIPPED, Surrogate
 
@@ -53,6 +54,29 @@ def test_estimates_cover_the_errors_in_every_family():
             assert spectrum.errors.max() <= 5e-3 and errors.max() < 1e-2
             covered += [errors <= spectrum.errors] * (spectrum.method == "surrogate")
     assert len(covered) >= 34 and np.mean(covered) > 0.95
+
+
+@pytest.mark.parametrize("length", [0.04, 0.06, 0.08])
+def test_a_doubtful_value_is_not_passed_over_for_a_sure_one_above_it(length):
+    cracked = shapely.box(0, 0, 1.1, 1) - shapely.box(0.5, 0.5, 0.5 + length, 0.5001)
+    lowest = solve(cracked, 1, tol=3e-4).values[0]
+    side = np.pi * np.sqrt(2 / (1.012 * lowest))  # of a square whose first value is 1.2% higher
+    pairs = [Domain(cracked | shapely.box(1.5, y, 1.5 + side, y + side)) for y in np.linspace(-1, 1, 48)]
+    network = load_weights(SHIPPED, WallNetwork).network
+    for answer in estimate(network, pairs, 2400):
+        assert abs(answer.values[0] / lowest - 1) < 2 * answer.errors[0]
+
+
+def test_a_hairline_slit_with_kinks_is_not_taken_for_a_thick_one():
+    y = np.linspace(0.64, 1.01, 200)
+    path = shapely.linestrings(0.69 + 2e-4 * (-1) ** np.arange(200), y)
+    plate = shapely.box(0, 0, 1.15, 1)
+    kinked = plate - path.buffer(5e-5, cap_style="flat", join_style="mitre")
+    exact = solve(plate - shapely.box(0.6898, 0.64, 0.6902, 2), 1, tol=3e-4).values[0]  # the slit's envelope
+    placements = [Domain(kinked | shapely.box(x, 1.1, x + 0.1, 1.2)) for x in np.linspace(-1, 2, 64)]
+    answers = estimate(load_weights(SHIPPED, WallNetwork).network, placements, 600)
+    # This lattice is trusted up to half of tol, so four times its estimate is twice tol.
+    assert max(abs(answer.values[0] / exact - 1) / answer.errors[0] for answer in answers) < 4
 
 
 def test_modes_are_in_the_callers_units_with_the_signs_of_solve():
@@ -143,6 +167,17 @@ def test_bad_options_name_their_cause(options, cause):
 def test_a_bad_shape_is_named_by_its_place():
     with pytest.raises(drumhead.ShapeError, match="domain 1"):
         predict_many([L_SHAPE, [(0, 0), (1, 1), (1, 0), (0, 1)]])
+
+
+def test_one_shape_is_not_a_list_of_shapes():
+    with pytest.raises(ValueError, match="use predict"):
+        predict_many(RECTANGLE)
+
+
+def test_a_network_with_a_foreign_encoding_is_refused(tmp_path):
+    save_weights(tmp_path / "cnn", EigenvalueCNN(32, 1), encoding={"size": 32}, errors={})
+    with pytest.raises(ValueError, match="unknown encoding"):
+        predict(L_SHAPE, 1, model=tmp_path / "cnn")
 
 
 def test_the_shipped_weights_carry_their_measured_errors():

@@ -28,9 +28,8 @@ class WallNetwork(nn.Module):
         self.body = nn.Sequential(*layers)
         self.correction = nn.Linear(width, COEFFICIENTS)
         self.doubt = nn.Sequential(nn.Linear(width, 16), nn.SiLU(), nn.Linear(16, DOUBTS))
-        self.log_interior_doubts = nn.Parameter(
-            torch.zeros(2)
-        )  # a constant, and one that grows with the value
+        # Away from the walls: a constant doubt, and one that grows with the value.
+        self.log_interior_doubts = nn.Parameter(torch.zeros(2))
         self.register_buffer("calibration", torch.ones(()))  # multiplies every error estimate
         nn.init.zeros_(self.correction.weight)
         nn.init.zeros_(self.correction.bias)

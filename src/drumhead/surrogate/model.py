@@ -14,9 +14,8 @@ from drumhead.surrogate.estimates import estimate
 from drumhead.surrogate.modes import LatticeModes
 
 SHIPPED = Path(__file__).with_name("weights.safetensors")
-ENCODING = (
-    "triangular cut cells 1"  # change it with the features or the operator, since weights depend on both
-)
+# Change it with the features or the operator, since weights depend on both.
+ENCODING = "triangular cut cells 1"
 
 
 @dataclass(frozen=True, eq=False)

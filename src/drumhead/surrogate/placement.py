@@ -22,6 +22,7 @@ CELL_AREA = np.sqrt(3) / 2  # for each node
 # errors average out, and no vertex of a symmetric shape falls on a node.
 _HEADING, _SHIFT = np.exp(0.2137j), 0.3719 + 0.1583j
 _SPARSEST = 300  # the squared diagonal of the bounding box, over the area
+_HAIRLINE = 0.05  # a hole of less area is a crack, which must be twice as long for the links to measure it
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +47,8 @@ class Placement:
     def restore(self, domain: int, points: Complexes) -> Complexes:
         """The inverse of `locate`."""
         turned = (points - _SHIFT) / _HEADING
-        return (turned.conj() if self.mirrored[domain] else turned) / self.factors[domain] + self.centers[
-            domain
-        ]
+        turned = turned.conj() if self.mirrored[domain] else turned
+        return turned / self.factors[domain] + self.centers[domain]
 
 
 def fits(domains: Sequence[Domain], nodes: int) -> Mask:
@@ -79,9 +79,10 @@ def place(domains: Sequence[Domain], nodes: int, rng: np.random.Generator | None
     before, after = np.arange(-1, len(rings) - 1), np.arange(1, len(rings) + 1)
     before[ring_heads], after[ring_tails] = ring_tails, ring_heads
     turns = np.angle(steps * steps[before].conj())
-    is_hole = np.add.reduceat(turns, ring_heads) < 0
-    is_small = np.maximum.reduceat(abs(starts - starts[ring_heads][rings]), ring_heads) < 1
-    resolved = np.bincount(ring_owners, is_hole & is_small) == 0
+    spokes = starts - starts[ring_heads][rings]
+    areas = np.add.reduceat((spokes.conj() * steps).imag, ring_heads) / 2  # negative for holes
+    is_small = np.maximum.reduceat(abs(spokes), ring_heads) < np.where(areas > -_HAIRLINE, 2, 1)
+    resolved = np.bincount(ring_owners, (areas <= 0) & is_small) == 0
 
     starts, flipped = (starts - centers[owners]) * axes[owners], mirrored[owners]
     starts = np.where(flipped, starts.conj(), starts) * _HEADING + _SHIFT

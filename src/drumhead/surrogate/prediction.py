@@ -14,7 +14,7 @@ from drumhead.fem import solve
 from drumhead.fem.solver import check_request
 from drumhead.geometry import Domain, Shape
 from drumhead.geometry.encoding import Encoding
-from drumhead.networks import EigenfunctionFNO, EigenvalueCNN, Runtime, load_weights
+from drumhead.networks import EigenfunctionFNO, EigenvalueCNN, Runtime, WeightsError, load_weights
 from drumhead.networks.image_network import ImageNetwork
 from drumhead.networks.wall import WallNetwork
 from drumhead.spectrum import Spectrum
@@ -55,8 +55,10 @@ def predict_each(
     chosen = load_model(model, k, device)
     surrogate = chosen if isinstance(chosen, Surrogate) else load_model(None, k, device)
     assert isinstance(surrogate, Surrogate)
-    numbered = enumerate(domains)
-    while batch := list(islice(numbered, _CPU_BATCH if device == "cpu" else _GPU_BATCH)):
+    if not isinstance(domains, Iterable):
+        raise ValueError(f"a list of shapes is needed, not one {type(domains).__name__}; use predict")
+    numbered, size = enumerate(domains), _CPU_BATCH if surrogate.network.calibration.is_cpu else _GPU_BATCH
+    while batch := list(islice(numbered, size)):
         spectra = _spectra(surrogate, batch, k, tol)
         yield from chosen.applied(spectra) if isinstance(chosen, ImageModel) else spectra
 
@@ -83,7 +85,10 @@ def _load(path: Path, _modified: int, device: str) -> Surrogate | ImageModel:
     except (RuntimeError, AssertionError) as error:
         raise ValueError(f"device {device!r} cannot be used: {error}") from error
     if isinstance(network, ImageNetwork):
-        return ImageModel(network, Encoding(**weights.encoding), runtime)
+        try:
+            return ImageModel(network, Encoding(**weights.encoding), runtime)
+        except TypeError as error:
+            raise WeightsError(f"{path} has the unknown encoding {weights.encoding}") from error
     return Surrogate.of(weights)
 
 

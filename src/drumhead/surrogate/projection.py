@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from drumhead.geometry.curve import Floats
+from drumhead.geometry.curve import Floats, Mask
 from drumhead.surrogate.laplacian import TOP, Laplacian, laplacian
 from drumhead.surrogate.lattice import lay_lattice
 from drumhead.surrogate.placement import CELL_AREA, Placement
 from drumhead.surrogate.subspace import lowest_subspace, whitening
-from drumhead.surrogate.walls import wall_features
+from drumhead.surrogate.walls import frayed, wall_features
 
 MODES = 20
 BASIS = 32  # the spare fields set the rate at which the filter converges
@@ -25,6 +25,7 @@ class Projection:
     whitening: Tensor  # (domains, BASIS, BASIS), like the next two
     operator: Tensor  # in the orthonormal basis
     leak: Tensor  # the Gram matrix of what the operator sends out of the basis
+    frayed: Mask  # (domains,) those whose walls the features misrepresent
 
 
 def project(placement: Placement, *, device: torch.device | str = "cpu") -> Projection:
@@ -38,7 +39,8 @@ def project(placement: Placement, *, device: torch.device | str = "cpu") -> Proj
     images, white = whole.operator @ fields, whitening(fields.mT @ fields)
     operator = white.mT @ (fields.mT @ images) @ white
     leak = white.mT @ (images.mT @ images) @ white - operator @ operator
-    return Projection(whole, torch.from_numpy(features).to(device), fields, white, operator, leak)
+    seen = torch.from_numpy(features).to(device)
+    return Projection(whole, seen, fields, white, operator, leak, frayed(placement, lattice))
 
 
 def _cutoffs(nodes: int, cuts: np.ndarray) -> Floats:

@@ -12,12 +12,12 @@ from drumhead.surrogate.subspace import Stencil
 
 @dataclass(frozen=True, eq=False)
 class RitzPairs:
-    values: Tensor  # (domains, MODES), for a lattice spacing of 1
-    errors: Tensor  # (domains, MODES), relative, before calibration
-    vectors: Tensor  # (domains, BASIS, MODES), coefficients of the projection's fields
+    values: Tensor  # (domains, count), for a lattice spacing of 1
+    errors: Tensor  # (domains, count), relative, before calibration
+    vectors: Tensor  # (domains, BASIS, count), coefficients of the projection's fields
 
 
-def ritz_pairs(network: WallNetwork, projection: Projection) -> RitzPairs:
+def ritz_pairs(network: WallNetwork, projection: Projection, count: int = MODES) -> RitzPairs:
     """Values and errors are differentiable with respect to the network."""
     fields, white, laplacian = projection.fields, projection.whitening, projection.laplacian
     walls, (coefficients, doubts) = laplacian.walls, network(projection.features)
@@ -34,17 +34,16 @@ def ritz_pairs(network: WallNetwork, projection: Projection) -> RitzPairs:
     correction = white.mT @ (at_walls.mT @ change) @ white
     corrected = projection.operator + (correction + correction.mT) / 2
     spectrum, vectors = torch.linalg.eigh(corrected.nan_to_num(0, 0, 0))  # one NaN would fail the batch
-    values, vectors = spectrum[:, :MODES], vectors[..., :MODES].detach()
+    values, vectors = spectrum[:, :count], vectors[..., :count].detach()
 
     level, gap = values.detach().clamp(min=1e-6), (spectrum[:, -1:] - values).detach()
     residual = (vectors * (projection.leak @ vectors)).sum(dim=1).abs() + 1e-12
     vectors = white @ vectors
     floor, dispersion = network.log_interior_doubts.exp()
     shifts = _wall_errors(padded(doubts), at_walls @ vectors, change.detach() @ vectors)
-    shifts = (
-        shifts + residual / (gap.square() + residual).sqrt()
-    )  # what the filter left, after Kato and Temple
-    errors = shifts / level + 1e-5 * (floor + dispersion * level**3)
+    unfiltered = residual / (gap.square() + residual).sqrt()  # after Kato and Temple
+    unfiltered[:, MODES:] = 0  # the filter is not set for these, and only their walls are in question
+    errors = (shifts + unfiltered) / level + 1e-5 * (floor + dispersion * level**3)
     return RitzPairs(_undispersed(values), errors, vectors)
 
 
@@ -59,6 +58,5 @@ def _wall_errors(doubts: Tensor, modes: Tensor, changes: Tensor) -> Tensor:
 def _undispersed(values: Tensor) -> Tensor:
     """Solve value = 6 (1 - J0(k)) for k^2: the lattice slows waves of all directions alike."""
     b = values / 1.5
-    return b * (
-        1 + b * (1 / 16 + b * (7 / 1152 + b * (13 / 18432 + b * 1.1e-4)))
-    )  # the last for all the rest
+    # The last term stands for the rest of the series.
+    return b * (1 + b * (1 / 16 + b * (7 / 1152 + b * (13 / 18432 + b * 1.1e-4))))

@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from drumhead.geometry.curve import Indices
+from drumhead.geometry.curve import Indices, Mask
 from drumhead.surrogate.lattice import DIRECTIONS, Grid, Lattice
 from drumhead.surrogate.placement import Placement
 
 # The six arms in the order of each of the hexagon's twelve symmetries: six turns, then their mirror images.
 _ORDERS = np.concatenate([(np.arange(6)[:, None] + way * np.arange(6)) % 6 for way in (1, -1)])
 _NOTICEABLE_TURN = 0.05  # radians
+_FRAYED_TURN, _TINY_EDGE = 0.5, 0.25  # radians next to one node, and lattice spacings
 
 
 def wall_features(placement: Placement, lattice: Lattice) -> tuple[Indices, Indices, NDArray[np.float32]]:
@@ -50,6 +51,20 @@ def wall_features(placement: Placement, lattice: Lattice) -> tuple[Indices, Indi
         np.sqrt(arms.min(axis=1, keepdims=True)),
     ]
     return nodes, links, np.concatenate(columns, axis=1)
+
+
+def frayed(placement: Placement, lattice: Lattice) -> Mask:
+    """Whether each domain has a hairline wall with kinks far finer than the lattice, as a traced crack has.
+
+    The network knows such kinks from coasts alone, and takes them for a wall of some thickness.
+    """
+    kinks = (placement.turns > 0) & (abs(placement.ends - placement.starts) < _TINY_EDGE)
+    owners = placement.owners[kinks]
+    corners, _ = lattice.grid.triangles(owners, placement.starts[kinks])
+    nodes = lattice.nodes[corners]
+    amid_nodes = (nodes >= 0).all(axis=0)
+    turning = np.bincount(nodes[0, amid_nodes], placement.turns[kinks][amid_nodes], len(lattice.cells))
+    return np.bincount(lattice.owners[turning > _FRAYED_TURN], minlength=len(placement.centers)) > 0
 
 
 def _turning(placement: Placement, grid: Grid) -> NDArray[np.float32]:
