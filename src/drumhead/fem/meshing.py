@@ -16,7 +16,10 @@ _NO_SEEDS = np.zeros((0, 2))
 
 def fill(outline: Outline, size: float, seeds: Floats = _NO_SEEDS) -> Mesh:
     """Triangulate an outline of area about 1, with sides up to about `size`, through the `seeds`."""
-    budget, finest = 2000 + 10 * len(outline), min(outline.lengths.min(), size / 10) / 3
+    # The budget follows the input and not the pieces, or every refinement would multiply it.
+    budget = 2000 + 10 * len(outline.curve) + 2 * len(seeds)
+    most_pieces = 3 * (len(outline) + budget) + 100 / size
+    finest = min(outline.lengths.min(), size / 10) / 3
     if not outline.fixed.all():
         finest /= 1000  # modes die out in a narrow fixed neck, but a free one carries them
     for _ in range(_ATTEMPTS):
@@ -31,7 +34,7 @@ def fill(outline: Outline, size: float, seeds: Floats = _NO_SEEDS) -> Mesh:
             outline, faults = mesh.outline, _distorting_pieces(mesh)
             if not len(faults) and not inverted(mesh).any():
                 return mesh
-        if len(outline) > 3 * budget + 100 / size:
+        if len(outline) > most_pieces:
             break
         finest = min(finest, outline.lengths[faults].min(initial=1) / 3)
         outline = outline.halved(faults)
