@@ -14,7 +14,7 @@ from torch import nn
 
 from drumhead.experiments.losses import arm2, l1
 from drumhead.networks import EigenfunctionFNO, EigenvalueCNN, Runtime
-from drumhead.networks.cnn import BLOCKS
+from drumhead.networks.cnn import CHANNELS, KERNELS
 from drumhead.networks.cores import keep_freed_memory
 
 WARM_UP = 3  # rounds in which kernels are compiled and the heap grows to its final size
@@ -27,7 +27,7 @@ class PlainCNN(nn.Module):
     def __init__(self, resolution):
         super().__init__()
         self.blocks, self.skips, before = nn.ModuleList(), nn.ModuleList(), 1
-        for level, (channels, kernel) in enumerate(BLOCKS[resolution], start=1):
+        for level, (channels, kernel) in enumerate(zip(CHANNELS[resolution], KERNELS, strict=False), start=1):
             convolution = nn.Conv2d(before, channels, kernel, padding=kernel // 2)
             self.blocks.append(
                 nn.Sequential(convolution, nn.BatchNorm2d(channels), nn.ReLU(), nn.MaxPool2d(2))
@@ -35,7 +35,12 @@ class PlainCNN(nn.Module):
             self.skips.append(nn.Conv2d(1, channels, 1, stride=2**level))
             before = channels
         self.dense = nn.Sequential(
-            nn.Flatten(), nn.Linear(4096, 512), nn.ReLU(), nn.Linear(512, 128), nn.ReLU(), nn.Linear(128, 1)
+            nn.Flatten(),
+            nn.Linear(16 * before, 256),
+            nn.ReLU(),
+            nn.Linear(256, 128),
+            nn.ReLU(),
+            nn.Linear(128, 1),
         )
 
     def forward(self, images):

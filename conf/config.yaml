@@ -27,6 +27,7 @@ training:
   learning_rate: ${scale.${task.name}.learning_rate}
   decay: ${scale.${task.name}.decay}
   decay_every: ${scale.${task.name}.decay_every}
+  average: true # end with the mean of the weights over the last epoch
   seed: 0
   precision: auto # bf16 where the hardware has it; or fp32
   holdout: test # `validation` scores on a part of the training set, for tuning

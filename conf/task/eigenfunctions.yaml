@@ -1,2 +1,3 @@
 name: eigenfunctions
-modes: 1 # how many the network predicts, from the lowest
+modes: 1 # how many the network predicts
+first: 1 # the index of the lowest of them

@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from drumhead.approx.spectral import SpectralConvolution
+from drumhead.approx.spectral import SpectralConvolution, correlate
 
 
 def layer_of(channels, modes):
@@ -40,6 +40,15 @@ def test_odd_grids_and_the_nyquist_mode_agree_with_the_fft(grid, modes):
     layer = layer_of(3, modes)
     field = torch.randn(*grid, 2, 3, dtype=float, generator=torch.Generator().manual_seed(1))
     assert_close(layer(field), by_fft(layer, field))
+
+
+@pytest.mark.parametrize(("size", "width"), [(16, 5), (8, 3), (7, 7), (5, 1)])
+def test_correlation_agrees_with_the_direct_sum(size, width):
+    generator = torch.Generator().manual_seed(2)
+    field = torch.randn(size, size, 2, 3, dtype=float, generator=generator)
+    kernel = torch.randn(width, width, 3, 4, dtype=float, generator=generator)
+    direct = torch.conv2d(field.permute(2, 3, 0, 1), kernel.permute(3, 2, 0, 1), padding="same")
+    assert_close(correlate(field, kernel), direct.permute(2, 3, 0, 1))
 
 
 @pytest.mark.parametrize("size", [12, 51])

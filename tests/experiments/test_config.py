@@ -7,7 +7,7 @@ from drumhead.experiments.study import plan_study
 def test_the_paper_scale_is_section_3_3():
     plan = plan_study({"scale": "paper"})
     assert sum(len(shard.indices) for shard in plan.dataset.shards.values()) == 20_000
-    assert len(plan.runs) == 14
+    assert len(plan.runs) == 18
     for run in plan.runs.values():
         training = run.training
         expected = (100, 32, 0.5) if run.task.name == "eigenvalues" else (50, 128, 0.8)

@@ -3,11 +3,13 @@ import signal
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from filelock import FileLock, Timeout
 
 from drumhead.experiments.evaluation import gradient_norms
+from drumhead.experiments.examples import Examples
 from drumhead.experiments.learner import Learner
 from drumhead.experiments.records import Record, RunFolder, read_table
 from drumhead.experiments.settings import Tracking
@@ -17,6 +19,7 @@ from drumhead.geometry.encoding import Encoding
 from drumhead.geometry.pixels import pixel_centers
 from drumhead.geometry.random_domains import random_domain
 from drumhead.networks import load_weights
+from drumhead.surrogate import predict
 
 OFF = Tracking()
 CHECKPOINTS = Path("results/smoke/checkpoints")
@@ -32,6 +35,33 @@ def test_the_weights_alone_give_the_reported_error_on_the_test_domains(workdir, 
         errors.append(abs(predicted / solve(random_domain(index), k=2).values - 1))
     assert metrics["mape"].tolist() == pytest.approx(100 * sum(errors) / 4, abs=0.03)
     assert weights.errors["mape"] == metrics["mape"].tolist()
+
+
+def test_a_network_for_a_later_index_is_scored_on_it_and_not_mistaken_for_the_first(workdir, tiny_run):
+    metrics = train(tiny_run("task.first=3"), FOLDER.path, OFF)
+    frames = [Encoding(32).encode(random_domain(index))[1] for index in range(16, 20)]
+    third = [solve(random_domain(16 + i), k=3).values[2] / frame.scale**2 for i, frame in enumerate(frames)]
+    assert metrics.index.tolist() == [3]
+    assert Examples.load(FOLDER.examples).true[:, 0] == pytest.approx(third, rel=1e-3)
+    with pytest.raises(ValueError, match="starts at eigenpair 3"):
+        predict(random_domain(0), k=1, model=FOLDER.weights)
+    with pytest.raises(ValueError, match="reach eigenpair 4"):
+        tiny_run("task.first=3", "task.modes=2")
+
+
+@pytest.mark.parametrize(("average", "steps"), [(True, 4), (False, 1)])
+def test_the_final_weights_are_the_mean_over_the_last_epoch(workdir, tiny_run, monkeypatch, average, steps):
+    step, biases = Learner.training_step, []
+
+    def recording(learner, batch):
+        step(learner, batch)
+        biases.append(learner.network.lift.bias.detach().clone())
+
+    monkeypatch.setattr(Learner, "training_step", recording)
+    run = tiny_run("task=eigenfunctions", "training.batch_size=4", f"training.average={average}")
+    train(run, FOLDER.path, OFF)
+    final = load_weights(FOLDER.weights).network.lift.bias
+    torch.testing.assert_close(final, torch.stack(biases[-steps:]).mean(0))
 
 
 @pytest.mark.parametrize("task", ["eigenvalues", "eigenfunctions"])
@@ -108,9 +138,16 @@ def test_no_other_job_can_write_a_runs_folder_while_it_trains(workdir, tiny_run,
         train(tiny_run(), FOLDER.path, OFF)
 
 
+def test_a_run_of_format_one_opens(tmp_path):
+    run = Record.load(Path(__file__).with_name("run-format-1.json")).run
+    assert (run.name, run.training.average) == ("eigenfunctions-32+ma-k1", False)
+    np.savez(tmp_path / "examples.npz", index=[0], images=[[[1.0]]], true=[[2.0]], predicted=[[3.0]])
+    assert Examples.load(tmp_path / "examples.npz").first == 1
+
+
 def test_a_record_of_a_later_format_is_refused(tmp_path):
-    (tmp_path / "run.json").write_text('{"format": 2}')
-    with pytest.raises(ValueError, match="has format 2; upgrade"):
+    (tmp_path / "run.json").write_text('{"format": 3}')
+    with pytest.raises(ValueError, match="has format 3; upgrade"):
         Record.load(tmp_path / "run.json")
 
 

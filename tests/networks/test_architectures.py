@@ -13,7 +13,7 @@ def test_every_parameter_gets_a_gradient(architecture, resolution, outputs):
     network = architecture(resolution, outputs)
     predicted = network(torch.rand(2, 1, resolution, resolution))
     assert predicted.shape == (2, outputs, *[resolution] * (2 if architecture is EigenfunctionFNO else 0))
-    predicted.square().sum().backward()
+    (predicted - 1).square().sum().backward()
     assert [name for name, parameter in network.named_parameters() if not parameter.grad.any()] == []
 
 
@@ -30,6 +30,35 @@ def test_a_convolution_block_is_equation_16():
     pooled = functional.max_pool2d(block.normalization(block.convolution(image)).relu(), 2)
     skip = functional.conv2d(image, block.skip.weight[..., None, None], block.skip.bias, stride=2)
     assert_close(block(image, image[..., ::2, ::2]), pooled + skip)
+
+
+def test_a_large_batch_takes_the_same_convolution_through_fourier_space():
+    torch.manual_seed(0)
+    convolution = EigenvalueCNN(64).blocks[1].convolution.double()
+    features = torch.randn(16, 16, 8, 8, dtype=float, requires_grad=True)
+    outputs = convolution(features), functional.conv2d(features, convolution.weight, padding=2)
+    assert_close(*outputs)
+    assert_close(*(torch.autograd.grad(y.sin().sum(), (features, convolution.weight)) for y in outputs))
+
+
+def test_eigenfunctions_have_unit_norm_on_the_domain_and_are_finite_without_one():
+    torch.manual_seed(0)
+    images = torch.zeros(3, 1, 16, 16)
+    images[0, :, 2:9], images[1, :, 5] = 1, 0.2
+    modes = EigenfunctionFNO(16, 2)(images)
+    assert_close((modes * (images > 0)).square().mean((2, 3))[:2], torch.ones(2, 2))
+    assert modes.isfinite().all()
+
+
+def test_gains_rescale_the_spectral_weights_and_nothing_else():
+    torch.manual_seed(0)
+    scaled, plain = EigenfunctionFNO(16, gain=40), EigenfunctionFNO(16, gain=1, falloff=0)
+    assert scaled.gains[3, -4].item() == pytest.approx(40 / 6**0.7)
+    gains, images = scaled.gains[..., None, None], torch.rand(2, 1, 16, 16)
+    plain.load_state_dict(
+        {key: w * gains if "spectral" in key else w for key, w in scaled.state_dict().items()}
+    )
+    assert_close(scaled(images), plain(images))
 
 
 @pytest.mark.parametrize("overshoot", [-1e4, 1e4])
@@ -57,6 +86,8 @@ def test_without_its_coordinates_the_fno_commutes_with_shifts():
 def test_wrong_sizes_are_refused():
     with pytest.raises(ValueError, match="32 or 64"):
         EigenvalueCNN(48)
+    with pytest.raises(ValueError, match="3 channels and 2 widths"):
+        EigenvalueCNN(32, channels=[8, 8])
     with pytest.raises(ValueError, match="at least 16"):
         EigenfunctionFNO(8)
     with pytest.raises(ValueError, match="outputs"):

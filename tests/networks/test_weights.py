@@ -15,18 +15,21 @@ class Line(torch.nn.Linear):
         self.arguments = {"inputs": inputs}
 
 
-def version_one(path, **changes):
+def version_one(path, tensors=None, **changes):
     """A file as the first release wrote it, which every later one must open."""
     description = {"format_version": 1, "architecture": "Line", "arguments": {"inputs": 2}}
     description |= {"encoding": {}, "errors": {"mape": 1.5}, **changes}
-    tensors = {"weight": torch.tensor([[2.0, 3.0]]), "bias": torch.ones(1)}
+    tensors = tensors or {"weight": torch.tensor([[2.0, 3.0]]), "bias": torch.ones(1)}
     safetensors.torch.save_file(tensors, path, {"drumhead": json.dumps(description)})
     return path
 
 
-@pytest.mark.parametrize("architecture", [EigenvalueCNN, EigenfunctionFNO])
-def test_a_loaded_network_predicts_the_same(architecture, tmp_path):
-    network, images = architecture(32, 2), torch.rand(2, 1, 32, 32)
+@pytest.mark.parametrize(
+    ("architecture", "options"),
+    [(EigenvalueCNN, {"widths": (8, 4), "gain": 1}), (EigenfunctionFNO, {"normalize": False, "falloff": 2})],
+)
+def test_a_loaded_network_predicts_the_same(architecture, options, tmp_path):
+    network, images = architecture(32, 2, **options), torch.rand(2, 1, 32, 32)
     network(images)  # moves the running statistics
     path = tmp_path / "runs" / "network.safetensors"
     save_weights(path, network, encoding={"dp": True}, errors={"mape": torch.ones(2), "r2": np.float32(0.5)})
@@ -42,10 +45,49 @@ def test_version_one_opens_with_any_architecture(tmp_path):
     assert (loaded.network(torch.ones(2)).item(), loaded.errors) == (6, {"mape": 1.5})
 
 
+def scrambled(shape):
+    return torch.arange(shape.numel(), dtype=float).square().sin().view(shape).float()
+
+
+@pytest.mark.parametrize(
+    ("network", "released"),  # what commit 20b45e0 predicted with these weights
+    [
+        (lambda: EigenvalueCNN(32, 2, widths=[512, 128]), [98.038002, 145.837326]),
+        (
+            lambda: EigenvalueCNN(64, 2, channels=[32, 64, 128, 256], widths=[512, 128]),
+            [98.265564, 146.698456],
+        ),
+        (lambda: EigenfunctionFNO(16, 1), [0.04579857, 0.04578844]),
+    ],
+)
+def test_the_papers_networks_of_version_one_predict_what_they_did(network, released, tmp_path):
+    network = network()
+    tensors = network.state_dict() | {
+        name: 0.1 * scrambled(p.shape) for name, p in network.named_parameters()
+    }
+    arguments = {"resolution": network.resolution, "outputs": network.outputs}
+    path = version_one(tmp_path / "old", tensors, architecture=type(network).__name__, arguments=arguments)
+    loaded = load_weights(path)
+    image = scrambled(torch.Size([1, 1, network.resolution, network.resolution])).abs()
+    assert loaded.network(image).flatten()[:2].tolist() == pytest.approx(released, rel=1e-5)
+    assert loaded.first == 1
+
+
+def test_a_users_class_of_version_one_does_not_silently_get_another_fno(tmp_path):
+    class Own(torch.nn.Sequential):
+        def __init__(self, **options):
+            super().__init__(EigenfunctionFNO(16, **options))
+
+    tensors, released = Own().state_dict(), {"normalize": False, "gain": 1, "falloff": 0}
+    load_weights(version_one(tmp_path / "own", tensors, architecture="Own", arguments=released), Own)
+    with pytest.raises(WeightsError, match=r"needs the arguments.*normalize"):
+        load_weights(version_one(tmp_path / "own", tensors, architecture="Own", arguments={}), Own)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format_version": 2}, "upgrade drumhead"),
+        ({"format_version": 3}, "upgrade drumhead"),
         ({"format_version": None}, "lacks the description"),
         ({"architecture": "Other"}, "holds a network of type Other"),
         ({"arguments": {"inputs": 3}}, "do not make"),

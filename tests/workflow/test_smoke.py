@@ -35,8 +35,12 @@ def test_tables_hold_each_runs_metrics_beside_the_papers(smoke, number, task, co
             row.tolist()
             == pd.read_csv(results / f"runs/{task}-{setting}-k1/metrics.csv").loc[0, columns].tolist()
         )
-    spectrum = pd.read_csv(results / f"runs/{task}-32+dp+ma-k20/metrics.csv", index_col="index")
-    assert len(spectrum) == 20 and by_index[columns].equals(spectrum.loc[:3, columns])
+    own = pd.concat(
+        pd.read_csv(results / f"runs/{task}-32+dp+ma-k1{start}/metrics.csv", index_col="index")
+        for start in ("", "-from2", "-from3")
+    )
+    assert list(by_index.index) == [1, 2, 3] and by_index[columns].equals(own[columns])
+    assert len(pd.read_csv(results / f"runs/{task}-32+dp+ma-k20/metrics.csv")) == 20
 
 
 def test_the_report_is_complete_and_self_contained(smoke):
@@ -83,7 +87,7 @@ def test_results_that_were_copied_are_redone_only_for_other_settings(smoke, new_
     command = ("workflow", "-n", "--config", "scale=smoke")
     assert "Nothing to be done" in project.run(*command)
     output = project.run(*command, "overrides=scale.eigenvalues.learning_rate=0.01")
-    assert re.search(r"^train +7$", output, re.MULTILINE) and "shard" not in planned_rules(output)
+    assert re.search(r"^train +9$", output, re.MULTILINE) and "shard" not in planned_rules(output)
     assert {"shard", "train", "report"} <= planned_rules(project.run(*command, "labels=p1"))
 
 

@@ -3,12 +3,12 @@ FIGURES = {
     5: "The loss of the first eigenvalue.",
     6: "The first eigenvalue of held-out domains: true (T), predicted (P) and the error (E).",
     7: f"The held-out domains with the largest errors in the first eigenvalue, at {SETTINGS.study.spectrum}.",
-    8: "Eigenvalue metrics by index, with the standard deviation of each eigenvalue.",
+    8: "Metrics by index of one network for all eigenvalues, with the standard deviation of each.",
     9: "The loss of the first eigenfunction.",
     10: "The first eigenfunction of held-out domains. Each error has a colour scale of its own.",
     11: "The second and third eigenfunctions.",
-    12: "Eigenfunction metrics by index, with the mean gradient norm of each eigenfunction.",
-    13: "The tenth and twentieth eigenfunctions.",
+    12: "Metrics by index of one network for all eigenfunctions, with the mean gradient norm of each.",
+    13: "The tenth and twentieth eigenfunctions, from that network.",
 }
 FIGURE_TASKS = {"eigenvalues": range(5, 9), "eigenfunctions": range(9, 14)}
 # The setting of Tables 2 and 4, at each resolution.
@@ -43,8 +43,9 @@ for task, numbers in FIGURE_TASKS.items():
             f"draw_{task}"
         input:
             # Not run.json: Snakemake ignores a rewritten input whose content is the same.
-            first=[f"{run_folder(task, setting)}/metrics.csv" for setting in DRAWN],
-            spectrum=f"{spectrum_folder(task)}/metrics.csv",
+            first=[metrics_file(PLAN.studies[task].first[setting]) for setting in DRAWN],
+            lowest=[metrics_file(run) for run in PLAN.studies[task].lowest],
+            spectrum=metrics_file(PLAN.studies[task].spectrum),
         output:
             list(map(figure_file, numbers)),
         log:

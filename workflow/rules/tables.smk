@@ -5,10 +5,10 @@ EXHIBITS |= {
     "and ma main-axis alignment. MAPE is in percent. Alignment rescales a domain, so RMSE compares only among "
     "rows with ma, or among those without.",
     f"{RESULTS}/tables/table2.csv": f"Table 2. The first three eigenvalues at {SETTINGS.study.spectrum}, "
-    f"from one network for {SETTINGS.data.modes}.",
+    "from a network each.",
     f"{RESULTS}/tables/table3.csv": "Table 3. The first eigenfunction in each setting. RelL1 is in percent.",
     f"{RESULTS}/tables/table4.csv": f"Table 4. The first three eigenfunctions at {SETTINGS.study.spectrum}, "
-    f"from one network for {SETTINGS.data.modes}.",
+    "from a network each.",
 }
 
 for task, numbers in TABLE_TASKS.items():
@@ -17,8 +17,8 @@ for task, numbers in TABLE_TASKS.items():
         name:
             f"tabulate_{task}"
         input:
-            first=[f"{run_folder(task, setting)}/metrics.csv" for setting in SETTINGS.study.settings],
-            spectrum=f"{spectrum_folder(task)}/metrics.csv",
+            first=[metrics_file(run) for run in PLAN.studies[task].first.values()],
+            lowest=[metrics_file(run) for run in PLAN.studies[task].lowest],
         output:
             [f"{RESULTS}/tables/table{number}.csv" for number in numbers],
         log:

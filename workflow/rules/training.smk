@@ -3,12 +3,8 @@ import re
 RUN_FILES = ["metrics.csv", "history.csv", "weights.safetensors", "examples.npz", "examples.png", "run.json"]
 
 
-def run_folder(task, setting, modes=1):
-    return f"{RESULTS}/runs/{task}-{setting}-k{modes}"
-
-
-def spectrum_folder(task):
-    return run_folder(task, SETTINGS.study.spectrum, SETTINGS.data.modes)
+def metrics_file(run):
+    return f"{RESULTS}/runs/{run.name}/metrics.csv"
 
 
 rule train:

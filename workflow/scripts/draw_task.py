@@ -5,11 +5,15 @@ from drumhead.experiments.figures.saving import save_figure
 from drumhead.experiments.jobs import job
 from drumhead.experiments.records import RunFolder
 
+
+def folder(metrics):
+    return RunFolder(Path(metrics).parent)
+
+
 with job(snakemake):
-    *first, spectrum = (RunFolder(Path(metrics).parent) for metrics in snakemake.input)
-    params = snakemake.params
-    figures = task_figures(
-        params.task, dict(zip(params.settings, first, strict=True)), params.spectrum, spectrum
-    )
+    params, runs = snakemake.params, snakemake.input
+    first = dict(zip(params.settings, map(folder, runs.first), strict=True))
+    lowest = list(map(folder, runs.lowest))
+    figures = task_figures(params.task, first, params.spectrum, lowest, folder(runs.spectrum))
     for figure, path in zip(figures, snakemake.output, strict=True):
         save_figure(figure, Path(path))

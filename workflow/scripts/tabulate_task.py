@@ -9,4 +9,4 @@ with job(snakemake):
     by_setting, by_index = map(Path, snakemake.output)
     first = dict(zip(study["settings"], map(Path, snakemake.input.first), strict=True))
     write_table(settings_table(task, first), by_setting)
-    write_table(index_table(task, study["spectrum"], Path(snakemake.input.spectrum)), by_index)
+    write_table(index_table(task, study["spectrum"], list(map(Path, snakemake.input.lowest))), by_index)

@@ -1,4 +1,4 @@
-"""The spectral convolution of a Fourier neural operator (Li et al., 2021)."""
+"""Convolutions as products of Fourier modes: a neural operator's (Li et al., 2021), and a CNN's."""
 
 import math
 from collections.abc import Sequence
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from drumhead.geometry.curve import Floats
+
+Integers = NDArray[np.integer]
 
 
 class SpectralConvolution(nn.Module):
@@ -33,22 +35,54 @@ class SpectralConvolution(nn.Module):
         )
         self.real, self.imaginary = (nn.Parameter(part.clone()) for part in weights)
 
-    def forward(self, field: Tensor) -> Tensor:
-        *grid, batch, channels = field.shape
-        transforms = list(enumerate(_transforms(tuple(grid), self.modes)))
-        values = field
-        for axis, (analysis, _) in transforms:
-            values = _transform(analysis, values, math.prod(self.modes[:axis]))
-        values = self._multiply(values.view(-1, 2, batch, channels))
-        for axis, (_, synthesis) in reversed(transforms):
-            values = _transform(synthesis, values, math.prod(self.modes[:axis]))
-        return values.view(field.shape)
+    def forward(self, field: Tensor, gains: Tensor | None = None) -> Tensor:
+        return multiply_modes(field, self.real, self.imaginary, gains=gains)
 
-    def _multiply(self, spectrum: Tensor) -> Tensor:
-        """(a + ib)(R + iI) = (a + ib) R + (-b + ia) I, on (mode, real or imaginary, batch, channels)."""
-        a, b = spectrum.unbind(1)
-        product = torch.bmm(spectrum.flatten(1, 2), self.real.flatten(0, -3))
-        return product + torch.bmm(torch.cat([-b, a], dim=1), self.imaginary.flatten(0, -3))
+
+def multiply_modes(
+    field: Tensor,
+    real: Tensor,
+    imaginary: Tensor,
+    *,
+    gains: Tensor | None = None,
+    periods: tuple[int, ...] | None = None,
+) -> Tensor:
+    """What `SpectralConvolution` does, with these weights.
+
+    `gains` has a further real factor for each mode. With `periods`, zeros extend the grid to that shape.
+    """
+    *grid, batch, channels = field.shape
+    modes = tuple(real.shape[:-2])
+    transforms = list(enumerate(_transforms(tuple(grid), periods or tuple(grid), modes)))
+    values = field
+    for axis, (analysis, _) in transforms:
+        values = _transform(analysis, values, math.prod(modes[:axis]))
+    values = values.view(-1, 2, batch, channels)
+    if gains is not None:  # the spectrum is smaller than the weights
+        values = values * gains.to(values).view(-1, 1, 1, 1)
+    values = _multiply(values, real.flatten(0, -3), imaginary.flatten(0, -3))
+    for axis, (_, synthesis) in reversed(transforms):
+        values = _transform(synthesis, values, math.prod(modes[:axis]))
+    return values.view(*grid, batch, real.shape[-1])
+
+
+def correlate(field: Tensor, kernel: Tensor) -> Tensor:
+    """`conv2d` with "same" padding, of (d, d, batch, in) by (k, k, in, out) for an odd k.
+
+    By the convolution theorem it takes about 2 products a pixel and pair of channels, instead of k^2.
+    """
+    size, period = len(kernel), len(field) + len(kernel) // 2
+    taps = kernel.flatten(2).flatten(0, 1)
+    real, imaginary = (
+        (torch.from_numpy(part).to(taps) @ taps).view(-1, period, *kernel.shape[2:])
+        for part in _tap_spectra(size, period)
+    )
+    return multiply_modes(field, real, imaginary, periods=(period, period))
+
+
+def frequencies(modes: Sequence[int]) -> list[Integers]:
+    """Along each axis of a `SpectralConvolution`'s weights."""
+    return [np.arange(modes[0]), *(np.fft.ifftshift(np.arange(kept) - kept // 2) for kept in modes[1:])]
 
 
 def cell_centers(grid: Sequence[int]) -> Tensor:
@@ -57,15 +91,32 @@ def cell_centers(grid: Sequence[int]) -> Tensor:
     return torch.stack(torch.meshgrid(*axes, indexing="ij"), dim=-1).unsqueeze(-2)
 
 
+def _multiply(spectrum: Tensor, real: Tensor, imaginary: Tensor) -> Tensor:
+    """(a + ib)(R + iI) = (a + ib) R + (-b + ia) I, on (mode, real or imaginary, batch, channels)."""
+    a, b = spectrum.unbind(1)
+    return torch.baddbmm(torch.bmm(spectrum.flatten(1, 2), real), torch.cat([-b, a], dim=1), imaginary)
+
+
 @lru_cache(maxsize=32)
-def _transforms(grid: tuple[int, ...], modes: tuple[int, ...]) -> list[tuple[Floats, Floats]]:
+def _transforms(
+    grid: tuple[int, ...], periods: tuple[int, ...], modes: tuple[int, ...]
+) -> list[tuple[Floats, Floats]]:
     """Each axis's forward and inverse transform.
 
     They are cached as arrays: a tensor made under inference mode or `torch.func` is unusable afterwards.
     """
-    if modes[0] > grid[0] // 2 + 1 or any(kept > size for kept, size in zip(modes, grid, strict=True)):
+    if modes[0] > periods[0] // 2 + 1 or any(kept > size for kept, size in zip(modes, periods, strict=True)):
         raise ValueError(f"a grid of shape {grid} is too coarse for this many Fourier modes; lower `modes`")
-    return [_real_transform(grid[0], modes[0]), *map(_complex_transform, grid[1:], modes[1:])]
+    first, *others = zip(grid, periods, frequencies(modes), strict=True)
+    return [_real_transform(*first), *(_complex_transform(*axis) for axis in others)]
+
+
+@lru_cache(maxsize=32)
+def _tap_spectra(size: int, period: int) -> tuple[Floats, Floats]:
+    """The real and imaginary parts of (mode, tap): what each tap of a kernel multiplies each mode by."""
+    shifts = size // 2 - np.arange(size)
+    waves = np.kron(*(_waves(shifts, period, kept) for kept in frequencies((period // 2 + 1, period))))
+    return waves.real.astype(float), waves.imag.astype(float)
 
 
 def _transform(matrix: Floats, values: Tensor, earlier: int) -> Tensor:
@@ -74,19 +125,18 @@ def _transform(matrix: Floats, values: Tensor, earlier: int) -> Tensor:
     return torch.bmm(factor.repeat(earlier, 1, 1), values.reshape(earlier, matrix.shape[1], -1))
 
 
-def _real_transform(size: int, kept: int) -> tuple[Floats, Floats]:
-    frequencies = np.arange(kept)
-    waves = _waves(size, frequencies)
-    parts = np.stack([waves.real, waves.imag], axis=1).reshape(2 * kept, size)
-    copies = np.where(2 * frequencies % size == 0, 1, 2)  # the others stand for their conjugates too
-    return parts / size, (parts.T * copies.repeat(2)).copy()
+def _real_transform(size: int, period: int, kept: Integers) -> tuple[Floats, Floats]:
+    waves = _waves(np.arange(size), period, kept)
+    parts = np.stack([waves.real, waves.imag], axis=1).reshape(-1, size)
+    copies = np.where(2 * kept % period == 0, 1, 2)  # the others stand for their conjugates too
+    return parts / period, (parts.T * copies.repeat(2)).copy()
 
 
-def _complex_transform(size: int, kept: int) -> tuple[Floats, Floats]:
-    waves = _waves(size, np.fft.ifftshift(np.arange(kept) - kept // 2))
-    parts = np.hstack([waves.real, -waves.imag, waves.imag, waves.real]).reshape(2 * kept, 2 * size)
-    return parts / size, parts.T.copy()
+def _complex_transform(size: int, period: int, kept: Integers) -> tuple[Floats, Floats]:
+    waves = _waves(np.arange(size), period, kept)
+    parts = np.hstack([waves.real, -waves.imag, waves.imag, waves.real]).reshape(-1, 2 * size)
+    return parts / period, parts.T.copy()
 
 
-def _waves(size: int, frequencies: NDArray[np.integer]) -> NDArray[np.complex128]:
-    return np.exp(-2j * np.pi * np.outer(frequencies, np.arange(size)) / size)
+def _waves(positions: Integers, period: int, kept: Integers) -> NDArray[np.complex128]:
+    return np.exp(-2j * np.pi * np.outer(kept, positions) / period)

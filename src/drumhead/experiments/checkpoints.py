@@ -13,6 +13,7 @@ from pytorch_lightning import LightningModule, Trainer
 from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
+from drumhead.approx.spectral import multiply_modes
 from drumhead.experiments.atomic import replacing
 from drumhead.experiments.learner import Learner
 from drumhead.experiments.samples import Samples
@@ -23,7 +24,7 @@ CHECKPOINT_FORMAT = 1
 
 def training_key(run: Run, learner: Learner, *samples: Samples) -> str:
     """A hash of all that decides the trained weights: the settings, the samples and the code."""
-    parts: list[Any] = [learner.loss, type(learner.runtime), *(type(module) for module in learner.modules())]
+    parts: list[Any] = [learner.loss, type(learner.runtime), multiply_modes, *map(type, learner.modules())]
     sources = {inspect.getfile(part) for part in parts if not part.__module__.startswith("torch.")}
     texts = [
         run.model_dump_json(include={"task", "model", "encoding", "training"}),

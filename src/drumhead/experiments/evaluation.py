@@ -12,8 +12,10 @@ from drumhead.experiments.samples import Samples
 from drumhead.networks import Runtime
 
 
-def evaluate(network: nn.Module, samples: Samples, runtime: Runtime) -> tuple[pd.DataFrame, Examples]:
-    """The metrics, a row for each eigenpair index, and some predictions to look at.
+def evaluate(
+    network: nn.Module, samples: Samples, runtime: Runtime, *, first: int = 1
+) -> tuple[pd.DataFrame, Examples]:
+    """The metrics, a row for each eigenpair index from `first`, and some predictions to look at.
 
     The last column describes the targets: `std` of each eigenvalue, or `gradient` of each eigenfunction.
     """
@@ -32,8 +34,10 @@ def evaluate(network: nn.Module, samples: Samples, runtime: Runtime) -> tuple[pd
         shown = torch.cat([shown, *worst]).unique()
         predicted, true = predicted[shown], true[shown]
     table = pd.DataFrame({name: column.numpy() for name, column in metrics.items()})
-    table.index = pd.Index(np.arange(len(table)) + 1, name="index")
-    return table, Examples(samples.index[shown], images[shown, 0].numpy(), true.numpy(), predicted.numpy())
+    table.index = pd.Index(np.arange(len(table)) + first, name="index")
+    return table, Examples(
+        samples.index[shown], images[shown, 0].numpy(), true.numpy(), predicted.numpy(), first
+    )
 
 
 def gradient_norms(modes: Tensor, masks: Tensor) -> Tensor:

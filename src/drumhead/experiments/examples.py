@@ -20,6 +20,7 @@ class Examples:
     images: NDArray  # (n, d, d)
     true: NDArray  # (n, k) eigenvalues or (n, k, d, d) eigenfunctions
     predicted: NDArray  # the same; eigenfunctions are masked, and have the sign of the truth
+    first: int = 1  # the eigenpair index of the first of the k
 
     def save(self, path: Path) -> None:
         with replacing(path) as draft:

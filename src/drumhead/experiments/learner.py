@@ -33,7 +33,10 @@ class Learner(LightningModule):
             group["lr"] = self.learning_rate
         # Losses add up on the device, and are read once an epoch, so that no step waits for a GPU.
         self._sums, self._counts = torch.zeros(2, device=self.device), [0, 0]
-        self._start = time.perf_counter()
+        self._start, self._means = time.perf_counter(), []
+        # Not in a first epoch, where the weights are still far from where they end.
+        if self.settings.average and 0 < self.current_epoch == self.settings.epochs - 1:
+            self._means = [(weights.data, torch.zeros_like(weights)) for weights in self.parameters()]
 
     def training_step(self, batch: list[Tensor]) -> None:
         optimizer = self.optimizers()
@@ -41,6 +44,15 @@ class Learner(LightningModule):
         optimizer.zero_grad()
         self._add(0, self.runtime.backpropagate(self.network, self.loss, *batch), len(batch[0]))
         optimizer.step()
+
+    def on_train_batch_end(self, outputs: object, batch: object, batch_idx: int) -> None:
+        for weights, mean in self._means:
+            mean.lerp_(weights, 1 / (batch_idx + 1))
+
+    def on_validation_epoch_start(self) -> None:
+        """The schedule ends while each step still shakes the weights; their mean is the better network."""
+        for weights, mean in self._means:
+            weights.copy_(mean)
 
     def validation_step(self, batch: list[Tensor]) -> None:
         images, *targets = batch

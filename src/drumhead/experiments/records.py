@@ -12,7 +12,7 @@ from drumhead.experiments.atomic import replacing
 from drumhead.experiments.settings import Run, Section, Tracking
 from drumhead.experiments.tracking import Tracker, rounded, tracked
 
-RECORD_FORMAT = 1
+RECORD_FORMAT = 2
 
 
 class Record(Section):
@@ -60,7 +60,7 @@ class RunFolder:
     picture = property(lambda self: self.path / "examples.png")
 
     def publish(self, tracker: Tracker) -> None:
-        """A metric under its own name is that of the first eigenpair, so that all runs of a task compare."""
+        """A metric under its own name is that of the run's lowest eigenpair, so that runs compare."""
         metrics = read_table(self.metrics)
         tracker.log_curves(read_table(self.history))
         tracker.log_metrics(metrics.iloc[0, :3].to_dict())

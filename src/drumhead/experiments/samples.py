@@ -90,6 +90,7 @@ def _empty(run: Run, count: int) -> tuple[NDArray, ...]:
 def _arrays(run: Run, path: Path) -> tuple[NDArray, ...]:
     names = array_names(run.encoding)
     images = read(path, names.images)[:, None]
-    if run.task.name == "eigenvalues":
-        return images, read(path, names.values, modes=run.task.modes)
-    return images, read(path, names.modes, modes=run.task.modes), read(path, names.masks)[:, None]
+    of_values = run.task.name == "eigenvalues"
+    targets = read(path, names.values if of_values else names.modes, modes=run.task.last)
+    targets = targets[:, run.task.first - 1 :]
+    return (images, targets) if of_values else (images, targets, read(path, names.masks)[:, None])

@@ -79,6 +79,7 @@ class Training(Schedule):
     seed: NonNegativeInt
     precision: Literal["auto", "bf16", "fp32"]
     holdout: Literal["test", "validation"]
+    average: bool = False  # end with the mean of the weights over the last epoch
 
 
 class Scale(Section):
@@ -93,6 +94,11 @@ class Scale(Section):
 class Task(Section):
     name: Literal["eigenvalues", "eigenfunctions"]
     modes: PositiveInt
+    first: PositiveInt = 1
+
+    @property
+    def last(self) -> int:
+        return self.first + self.modes - 1
 
 
 class Study(Section):
@@ -215,14 +221,18 @@ class Run(Section):
             raise ValueError(
                 f"resolution {self.encoding.resolution} is not in data.resolutions {data.resolutions}"
             )
-        if self.task.modes > data.modes:
-            raise ValueError(f"task.modes is {self.task.modes}, but data.modes is only {data.modes}")
+        if self.task.last > data.modes:
+            raise ValueError(
+                f"task.first and task.modes reach eigenpair {self.task.last}, "
+                f"but data.modes is only {data.modes}"
+            )
         return self
 
     @property
     def name(self) -> str:
-        """Such as `eigenvalues-32+dp+ma-k1`."""
-        return f"{self.task.name}-{self.encoding.name}-k{self.task.modes}"
+        """Such as `eigenvalues-32+dp+ma-k1`, or `eigenfunctions-32+dp+ma-k1-from3` for the third alone."""
+        start = f"-from{self.task.first}" if self.task.first > 1 else ""
+        return f"{self.task.name}-{self.encoding.name}-k{self.task.modes}{start}"
 
 
 class Settings(Section):

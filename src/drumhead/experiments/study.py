@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +20,15 @@ from drumhead.experiments.settings import (
     results,
 )
 
+TABULATED = 3  # the indices in Tables 2 and 4
 _OVERRIDE = r'(?:\[.*?\]|\{.*?\}|".*?"|\S)+'  # a space ends it, except in brackets or quotes
+
+
+@dataclass(frozen=True)
+class TaskRuns:
+    first: dict[str, Run]  # for the first eigenpair, by setting: Table 1 or 3
+    lowest: list[Run]  # for one index each, from the first: Table 2 or 4
+    spectrum: Run  # for every eigenpair: Figure 8 or 12
 
 
 @dataclass(frozen=True)
@@ -28,7 +36,16 @@ class Plan:
     settings: Settings
     folder: Path  # results/<scale>
     dataset: Dataset
-    runs: dict[str, Run]  # by name
+    studies: dict[str, TaskRuns]  # by task
+
+    @cached_property
+    def runs(self) -> dict[str, Run]:
+        """Each run once, by name."""
+        return {
+            run.name: run
+            for study in self.studies.values()
+            for run in (*study.first.values(), *study.lowest, study.spectrum)
+        }
 
     @cached_property
     def outdated(self) -> list[str]:
@@ -51,23 +68,22 @@ def plan_study(config: Mapping[str, Any]) -> Plan:
             f"the workflow cannot take {fixed[0]}, since it trains all of study.settings for both tasks; "
             "change study.settings, or use `drumhead train`"
         )
-    runs = []
-    for task in TASKS:
-        settings = compose(f"task={task}", *overrides)
-        rows = [(name, 1) for name in settings.study.settings] + [
-            (settings.study.spectrum, settings.data.modes)
-        ]
-        with plain_errors():
-            runs += [
-                run_of(
-                    settings,
-                    overrides,
-                    encoding=encoding_named(name),
-                    task=Task(name=settings.task.name, modes=modes),
-                )
-                for name, modes in rows
-            ]
-    return Plan(settings, results(settings.scale.name), runs[0].dataset, {run.name: run for run in runs})
+    by_task = {task: compose(f"task={task}", *overrides) for task in TASKS}
+    with plain_errors():
+        studies = {task: _task_runs(settings, overrides) for task, settings in by_task.items()}
+    settings, dataset = by_task[TASKS[0]], studies[TASKS[0]].spectrum.dataset
+    return Plan(settings, results(settings.scale.name), dataset, studies)
+
+
+def _task_runs(settings: Settings, overrides: Sequence[str]) -> TaskRuns:
+    def run(setting: str, *, modes: int = 1, first: int = 1) -> Run:
+        task = Task(name=settings.task.name, modes=modes, first=first)
+        return run_of(settings, overrides, encoding=encoding_named(setting), task=task)
+
+    study = settings.study
+    spectrum = run(study.spectrum, modes=settings.data.modes)
+    lowest = [run(study.spectrum, first=index + 1) for index in range(min(TABULATED, settings.data.modes))]
+    return TaskRuns({setting: run(setting) for setting in study.settings}, lowest, spectrum)
 
 
 def _differs(file: Path, key: str, settings: Section) -> bool:

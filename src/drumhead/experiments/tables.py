@@ -1,6 +1,6 @@
 """Tables 1 to 4, with the figures of Li, Sun and Zhang (arXiv:2504.15733) beside ours."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -38,9 +38,10 @@ def settings_table(task: str, metrics: Mapping[str, Path]) -> pd.DataFrame:
     return _beside(task, ours.rename_axis("setting"), BY_SETTING[task])
 
 
-def index_table(task: str, setting: str, metrics: Path) -> pd.DataFrame:
-    """Table 2 or 4, from the metrics.csv of the network that predicts every index."""
-    return _beside(task, read_table(metrics).head(3), BY_INDEX[task] if setting == "32+dp+ma" else {})
+def index_table(task: str, setting: str, metrics: Sequence[Path]) -> pd.DataFrame:
+    """Table 2 or 4, from the metrics.csv of each index."""
+    ours = pd.concat(map(read_table, metrics))
+    return _beside(task, ours, BY_INDEX[task] if setting == "32+dp+ma" else {})
 
 
 def _beside(task: str, ours: pd.DataFrame, published: Mapping) -> pd.DataFrame:

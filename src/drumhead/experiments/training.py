@@ -30,7 +30,7 @@ from drumhead.experiments.records import Record, RunFolder, write_table
 from drumhead.experiments.samples import load_samples
 from drumhead.experiments.settings import Run, Tracking, results
 from drumhead.experiments.tracking import Tracker
-from drumhead.networks import Runtime, save_weights
+from drumhead.networks import EigenfunctionFNO, EigenvalueCNN, Runtime, save_weights
 
 LOSSES: dict[str, Callable[..., torch.Tensor]] = {"eigenvalues": l1, "eigenfunctions": arm2}
 
@@ -56,13 +56,15 @@ def train(run: Run, folder: Path, tracking: Tracking) -> pd.DataFrame:
         data = SampleModule(fitted, held_out, run.training, runtime.device)
         fit(learner, data, checkpoint, tracker)
         _settle_normalization(network.to(runtime.device), data.fitted[0], runtime)
-        metrics, examples = evaluate(network, held_out, runtime)
+        metrics, examples = evaluate(network, held_out, runtime, first=run.task.first)
         files = RunFolder(folder)
         with replacing(files.weights) as draft:
             encoding, errors = asdict(run.encoding), metrics.to_dict("list")
-            save_weights(draft, network, encoding=encoding, errors=errors, arguments=arguments)
+            save_weights(
+                draft, network, encoding=encoding, errors=errors, arguments=arguments, first=run.task.first
+            )
         examples.save(files.examples)
-        save_figure(plot_examples({run.encoding.name: examples}), files.picture)
+        save_figure(plot_examples([(run.encoding.name, examples, run.task.first)]), files.picture)
         write_table(pd.DataFrame(learner.history).set_index("epoch"), files.history)
         write_table(metrics, files.metrics)
         record.save(files.record)
@@ -81,7 +83,9 @@ def _network(run: Run) -> tuple[torch.nn.Module, dict[str, Any]]:
         sys.path.append(here)
     model = run.model | {"resolution": run.encoding.resolution, "outputs": run.task.modes}
     with plain_errors():
-        return instantiate(model), {key: value for key, value in model.items() if not key.startswith("_")}
+        network = instantiate(model)
+    given = {key: value for key, value in model.items() if not key.startswith("_")}
+    return network, network.arguments if type(network) in (EigenvalueCNN, EigenfunctionFNO) else given
 
 
 def _settle_normalization(network: torch.nn.Module, images: torch.Tensor, runtime: Runtime) -> None:

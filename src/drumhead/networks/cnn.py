@@ -1,16 +1,18 @@
 """The convolutional network that predicts eigenvalues (section 3.1 of the paper)."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from drumhead.approx.spectral import correlate
 from drumhead.networks.image_network import ImageNetwork, OutputLayer
 
-# (channels, kernel size) of each block. The paper gives those at 32 pixels, and only their number at 64.
-BLOCKS = {32: [(64, 7), (128, 5), (256, 3)], 64: [(32, 7), (64, 5), (128, 3), (256, 3)]}
-GAIN = 0.1  # Adam first moves all of a layer's weights at once, which unscaled would overshoot
+# Of each block. The paper gives those at 32 pixels, and only their number at 64.
+CHANNELS = {32: (64, 128, 256), 64: (16, 32, 64, 128)}
+KERNELS = (7, 5, 3, 3)
 TYPICAL_AREA, TYPICAL_PERIMETER = 0.35, 2.7  # of a random domain in the unit square
 
 
@@ -18,22 +20,38 @@ class EigenvalueCNN(ImageNetwork):
     """(batch, 1, d, d) images to the (batch, outputs) lowest eigenvalues of the domains in the unit square.
 
     The last layer sets a positive factor on the eigenvalues of a typical domain, so that training starts at
-    the right size for every index and targets need no scaling.
+    the right size for every index and targets need no scaling. `channels` are those of the blocks, and
+    `widths` those of the first two dense layers. `gain` scales what enters and leaves the dense layers: Adam
+    first moves all of a layer's weights at once, which unscaled would overshoot.
     """
 
     typical: Tensor
 
-    def __init__(self, resolution: int = 32, outputs: int = 1) -> None:
-        super().__init__(resolution, outputs)
-        if resolution not in BLOCKS:
+    def __init__(
+        self,
+        resolution: int = 32,
+        outputs: int = 1,
+        *,
+        channels: Sequence[int] | None = None,
+        widths: Sequence[int] = (256, 128),
+        gain: float = 0.3,
+    ) -> None:
+        if resolution not in CHANNELS:
             raise ValueError(f"resolution must be 32 or 64, not {resolution}")
-        self.blocks = nn.ModuleList()
-        before = 1
-        for channels, kernel in BLOCKS[resolution]:
-            self.blocks.append(ConvolutionBlock(before, channels, kernel))
-            before = channels
-        self.dense = nn.Sequential(nn.Linear(4 * 4 * before, 512), nn.ReLU(), nn.Linear(512, 128), nn.ReLU())
-        self.output = OutputLayer(128, outputs)
+        channels = CHANNELS[resolution] if channels is None else channels
+        if len(channels) != len(CHANNELS[resolution]) or len(widths) != 2:
+            raise ValueError(
+                f"at {resolution} pixels there are {len(CHANNELS[resolution])} channels and 2 widths, "
+                f"not {list(channels)} and {list(widths)}"
+            )
+        super().__init__(resolution, outputs, channels=list(channels), widths=list(widths), gain=gain)
+        self.gain = gain
+        self.blocks = nn.ModuleList(map(ConvolutionBlock, [1, *channels], channels, KERNELS))
+        first, second = widths
+        self.dense = nn.Sequential(
+            nn.Linear(4 * 4 * channels[-1], first), nn.ReLU(), nn.Linear(first, second), nn.ReLU()
+        )
+        self.output = OutputLayer(second, outputs)
         self.register_buffer("typical", _weyl_eigenvalues(outputs))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
@@ -42,9 +60,9 @@ class EigenvalueCNN(ImageNetwork):
         for block in self.blocks:
             images = images[..., ::2, ::2]
             features = block(features, images)
-        features = self.dense(GAIN * features.permute(0, 2, 3, 1).flatten(1))
+        features = self.dense(self.gain * features.permute(0, 2, 3, 1).flatten(1))
         # A plain exponential can underflow after one long step, and then has no gradient to return by.
-        return self.typical * torch.exp(2 * torch.asinh(GAIN * self.output(features)))
+        return self.typical * torch.exp(2 * torch.asinh(self.gain * self.output(features)))
 
 
 class ConvolutionBlock(nn.Module):
@@ -52,9 +70,11 @@ class ConvolutionBlock(nn.Module):
 
     def __init__(self, before: int, channels: int, kernel: int) -> None:
         super().__init__()
-        self.convolution = nn.Conv2d(before, channels, kernel, padding=kernel // 2, bias=False)
+        self.convolution = Convolution(before, channels, kernel, padding=kernel // 2, bias=False)
         self.normalization = nn.BatchNorm2d(channels)
         self.skip = nn.Linear(1, channels)
+        self.convolution.weight.data *= 3  # the normalization undoes this, so it only shortens Adam's steps
+        nn.init.constant_(self.normalization.bias, -1)  # few active units pass on less of a batch's noise
         for parameter in self.skip.parameters():
             nn.init.uniform_(parameter, -0.1, 0.1)  # the default, up to 1, would drown the convolution
 
@@ -62,6 +82,17 @@ class ConvolutionBlock(nn.Module):
         # ReLU commutes with the maximum, and after it has a quarter of the pixels to visit.
         pooled = functional.max_pool2d(self.normalization(self.convolution(features)), 2)
         return pooled.relu() + self.skip(image.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
+
+
+class Convolution(nn.Conv2d):
+    """Takes a wide kernel through Fourier space, where a CPU has a batch large enough to repay that."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        wide = self.kernel_size[0] >= 5 and self.in_channels >= 16
+        if not (wide and features.is_cpu and len(features) >= 16):
+            return super().forward(features)
+        field = correlate(features.permute(2, 3, 0, 1), self.weight.permute(2, 3, 1, 0))
+        return field.permute(2, 3, 0, 1).contiguous(memory_format=torch.channels_last)
 
 
 def _weyl_eigenvalues(count: int) -> Tensor:

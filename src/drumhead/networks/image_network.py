@@ -9,16 +9,12 @@ class ImageNetwork(nn.Module):
 
     piece: int | None = None  # samples that a CPU should take at a time; None where a batch cannot be split
 
-    def __init__(self, resolution: int, outputs: int) -> None:
+    def __init__(self, resolution: int, outputs: int, **options: object) -> None:
         super().__init__()
         if outputs < 1:
             raise ValueError(f"outputs must be at least 1, not {outputs}")
         self.resolution, self.outputs = resolution, outputs
-
-    @property
-    def arguments(self) -> dict[str, int]:
-        """What rebuilds this network, for its weights file."""
-        return {"resolution": self.resolution, "outputs": self.outputs}
+        self.arguments = {"resolution": resolution, "outputs": outputs, **options}  # for its weights file
 
     def centered(self, images: Tensor) -> Tensor:
         """The images with pixels in [-1, 1], after a check of their shape."""

@@ -15,8 +15,12 @@ from torch import nn
 from drumhead.networks.cnn import EigenvalueCNN
 from drumhead.networks.fno import EigenfunctionFNO
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA_KEY = "drumhead"  # a single key, since safetensors writes several in a random order
+DESCRIBED = ("format_version", "architecture", "arguments", "encoding", "errors", "first")
+# What the networks of format version 1 took for granted.
+CNN_1_CHANNELS = {32: [64, 128, 256], 64: [32, 64, 128, 256]}
+CNN_1, FNO_1 = {"widths": [512, 128], "gain": 0.1}, {"normalize": False, "gain": 1, "falloff": 0}
 
 
 class WeightsError(ValueError):
@@ -30,6 +34,7 @@ class Weights:
     network: nn.Module
     encoding: dict[str, Any]  # how its inputs were made
     errors: dict[str, Any]  # as measured on held-out domains
+    first: int  # the eigenpair index of its first output
 
 
 def save_weights(
@@ -39,6 +44,7 @@ def save_weights(
     encoding: Mapping[str, Any],
     errors: Mapping[str, Any],
     arguments: Mapping[str, Any] | None = None,
+    first: int = 1,
 ) -> None:
     """Write a network that `type(network)(**arguments)` rebuilds, replacing `path` atomically.
 
@@ -54,6 +60,7 @@ def save_weights(
         "arguments": network.arguments if arguments is None else dict(arguments),
         "encoding": dict(encoding),
         "errors": dict(errors),
+        "first": first,
     }
     metadata = {METADATA_KEY: json.dumps(description, default=lambda array: array.tolist())}
     path = Path(path)
@@ -81,22 +88,46 @@ def load_weights(path: str | os.PathLike[str], *architectures: type[nn.Module]) 
     try:
         with torch.random.fork_rng(devices=[]):  # initial weights must not use up the caller's seed
             network = known[name](**description["arguments"])
+        if description["format_version"] == 1:
+            _require_parts_of_version_1(network)
         network.load_state_dict(tensors)
     except (TypeError, ValueError, RuntimeError) as error:
         reason = " ".join(str(error).split())
         raise WeightsError(
             f"the contents of {path} do not make the {name} that it names: {reason}"
         ) from error
-    return Weights(network.eval(), description["encoding"], description["errors"])
+    return Weights(network.eval(), description["encoding"], description["errors"], description["first"])
 
 
 def _description(path: str | os.PathLike[str], metadata: dict[str, str]) -> dict[str, Any]:
     try:
         description = json.loads(metadata[METADATA_KEY])
+        if description["format_version"] == 1:
+            description = _from_version_1(description)
         if description["format_version"] <= FORMAT_VERSION:
-            return {key: description[key] for key in ("architecture", "arguments", "encoding", "errors")}
+            return {key: description[key] for key in DESCRIBED}
     except (KeyError, TypeError, json.JSONDecodeError) as error:
         raise WeightsError(f"{path} lacks the description that drumhead saves with a network") from error
     raise WeightsError(
         f"{path} has format version {description['format_version']}; upgrade drumhead to read it"
     )
+
+
+def _from_version_1(description: dict[str, Any]) -> dict[str, Any]:
+    arguments = description["arguments"]
+    if description["architecture"] == "EigenvalueCNN":
+        arguments = {"channels": CNN_1_CHANNELS[arguments["resolution"]]} | CNN_1 | arguments
+    if description["architecture"] == "EigenfunctionFNO":
+        arguments = FNO_1 | arguments
+    return description | {"arguments": arguments, "first": 1}
+
+
+def _require_parts_of_version_1(network: nn.Module) -> None:
+    """A user's class builds its own CNN or FNO, which with other arguments would predict wrongly."""
+    for part in network.modules():
+        if isinstance(part, EigenvalueCNN | EigenfunctionFNO):
+            needed = FNO_1 if isinstance(part, EigenfunctionFNO) else CNN_1
+            if part.arguments | needed != part.arguments:
+                raise ValueError(
+                    f"in format version 1 its {type(part).__name__} needs the arguments {needed}"
+                )

@@ -79,6 +79,8 @@ def _load(path: Path, _modified: int, device: str) -> Surrogate | ImageModel:
     # Once glibc has freed a large block it keeps smaller ones, instead of faulting them in for each batch.
     np.empty(30 * 2**20, dtype=np.uint8)
     weights = load_weights(path, WallNetwork, EigenvalueCNN, EigenfunctionFNO)
+    if weights.first > 1:
+        raise WeightsError(f"the network in {path} starts at eigenpair {weights.first}, not at the first")
     try:
         runtime = Runtime.choose(device=device, precision="fp32")
         network = weights.network.requires_grad_(False).to(runtime.device, torch.float32)

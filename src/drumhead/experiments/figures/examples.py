@@ -1,6 +1,6 @@
 """Samples of the data set, and predictions beside the truth: Figures 2, 6, 7, 10, 11 and 13."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -22,18 +22,18 @@ def plot_samples(images: NDArray, values: NDArray, modes: NDArray) -> Figure:
     return sheet(rows)
 
 
-def plot_examples(runs: Mapping[str, Examples], indices: Iterable[int] = (1,)) -> Figure:
-    """The first held-out domains of each labelled run, at eigenpair indices that count from 1."""
+def plot_examples(shown: Iterable[tuple[str, Examples, int]]) -> Figure:
+    """The first held-out domains, for each label, run and eigenpair index."""
     rows = []
-    for label, examples in runs.items():
-        for index in indices:
-            true, predicted = examples.true[:SHOWN, index - 1], examples.predicted[:SHOWN, index - 1]
-            if true.ndim == 1:
-                rows.append((label, list(map(_value_tile, examples.images, true, predicted))))
-            else:
-                triples = map(_mode_tiles, true, predicted)
-                labels = [f"{label}\n{kind} $u_{{{index}}}$" for kind in ("true", "predicted", "error in")]
-                rows += zip(labels, map(list, zip(*triples, strict=True)), strict=True)
+    for label, examples, index in shown:
+        column = index - examples.first
+        true, predicted = examples.true[:SHOWN, column], examples.predicted[:SHOWN, column]
+        if true.ndim == 1:
+            rows.append((label, list(map(_value_tile, examples.images, true, predicted))))
+        else:
+            triples = map(_mode_tiles, true, predicted)
+            labels = [f"{label}\n{kind} $u_{{{index}}}$" for kind in ("true", "predicted", "error in")]
+            rows += zip(labels, map(list, zip(*triples, strict=True)), strict=True)
     return sheet(rows)
 
 

@@ -1,6 +1,6 @@
 """Which runs go into which of the paper's figures."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from matplotlib.figure import Figure
 
@@ -27,19 +27,24 @@ def sample_figure(dataset: Dataset) -> Figure:
 
 
 def task_figures(
-    task: str, first: Mapping[str, RunFolder], setting: str, spectrum: RunFolder
+    task: str, first: Mapping[str, RunFolder], setting: str, lowest: Sequence[RunFolder], spectrum: RunFolder
 ) -> Iterator[Figure]:
-    """Figures 5 to 8, or 9 to 13, from the first-eigenpair runs and the every-index run of `setting`."""
+    """Figures 5 to 8, or 9 to 13.
+
+    `first` has the first-eigenpair run of each setting. At `setting`, `lowest` has the run behind each row of
+    Table 2 or 4, and `spectrum` is the run for every index.
+    """
     histories = {name: read_table(folder.history) for name, folder in first.items()}
     examples = {name: Examples.load(folder.examples) for name, folder in first.items()}
     metrics = read_table(spectrum.metrics)
     yield plot_losses(histories, "L1" if task == "eigenvalues" else "ARM2")
-    yield plot_examples(examples)
+    yield plot_examples((name, own, 1) for name, own in examples.items())
     if task == "eigenvalues":
         yield plot_worst(examples[setting])
         yield plot_by_index(metrics)
     else:
-        higher, count = {setting: Examples.load(spectrum.examples)}, len(metrics)
-        yield plot_examples(higher, [min(2, count), min(3, count)])
+        rows = [(setting, Examples.load(run.examples), index) for index, run in enumerate(lowest, 1)]
+        yield plot_examples(rows[-2:])
         yield plot_by_index(metrics)
-        yield plot_examples(higher, [min(10, count), min(20, count)])
+        every = Examples.load(spectrum.examples)
+        yield plot_examples((setting, every, min(index, len(metrics))) for index in (10, 20))
