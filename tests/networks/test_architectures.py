@@ -34,8 +34,8 @@ def test_a_convolution_block_is_equation_16():
 
 def test_a_large_batch_takes_the_same_convolution_through_fourier_space():
     torch.manual_seed(0)
-    convolution = EigenvalueCNN(64).blocks[1].convolution.double()
-    features = torch.randn(16, 16, 8, 8, dtype=float, requires_grad=True)
+    convolution = EigenvalueCNN(32).blocks[1].convolution.double()
+    features = torch.randn(16, 64, 8, 8, dtype=float, requires_grad=True)
     outputs = convolution(features), functional.conv2d(features, convolution.weight, padding=2)
     assert_close(*outputs)
     assert_close(*(torch.autograd.grad(y.sin().sum(), (features, convolution.weight)) for y in outputs))

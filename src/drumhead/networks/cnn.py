@@ -85,10 +85,10 @@ class ConvolutionBlock(nn.Module):
 
 
 class Convolution(nn.Conv2d):
-    """Takes a wide kernel through Fourier space, where a CPU has a batch large enough to repay that."""
+    """On a CPU, takes a wide kernel through Fourier space if there are channels and samples to repay that."""
 
     def forward(self, features: Tensor) -> Tensor:
-        wide = self.kernel_size[0] >= 5 and self.in_channels >= 16
+        wide = self.kernel_size[0] >= 5 and self.in_channels >= 64
         if not (wide and features.is_cpu and len(features) >= 16):
             return super().forward(features)
         field = correlate(features.permute(2, 3, 0, 1), self.weight.permute(2, 3, 1, 0))
