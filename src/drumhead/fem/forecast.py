@@ -11,9 +11,9 @@ from drumhead.fem.assembly import Sampler
 from drumhead.fem.errors import check_size
 from drumhead.fem.interfaces import fitted
 from drumhead.fem.mesh import Mesh
+from drumhead.fem.meshing import fill
 from drumhead.fem.outline import Outline
 from drumhead.fem.plan import MAX_ORDER, Plan, excess_over_fair_share
-from drumhead.fem.slits import first_mesh
 from drumhead.geometry.curve import Floats, Indices, cross
 
 _FREE_PIECES = 20  # an outline with no more than this forces no elements that the modes would not need
@@ -26,7 +26,7 @@ def first_plan(outline: Outline, count: int, tol: float, sample: Sampler | None)
     wavenumbers = (rim + np.sqrt(rim**2 + 16 * np.pi * np.array([1, count + 2]))) / 2
     order, size = _order_and_size(outline, count, tol, wavenumbers[1])
     size = min(size, 0.25 if sample else 0.6)
-    base = first_mesh(outline, size, turn=np.pi / 2 * min(tol / 1e-4, 1) ** 0.07)
+    base = fill(outline.resolved(size, turn=np.pi / 2 * min(tol / 1e-4, 1) ** 0.07), size)
     base = fitted(base, sample)
     exponents = corners.exponents(base)
     return Plan(base, size, order, _layers(base, exponents, order, tol, wavenumbers), exponents, sample)

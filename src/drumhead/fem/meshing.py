@@ -8,6 +8,7 @@ from drumhead.fem.errors import SolveError
 from drumhead.fem.mesh import Mesh
 from drumhead.fem.outline import Outline
 from drumhead.fem.quality import distorted, inverted, smoothed, without_flat_ears
+from drumhead.fem.refinement import Goal
 from drumhead.geometry.curve import Floats, Indices, cross
 
 _ATTEMPTS = 40  # each halves the pieces at fault, which count as straight once they are tiny
@@ -23,7 +24,7 @@ def fill(outline: Outline, size: float, seeds: Floats = _NO_SEEDS) -> Mesh:
     if not outline.fixed.all():
         finest /= 1000  # modes die out in a narrow fixed neck, but a free one carries them
     for _ in range(_ATTEMPTS):
-        mesh = delaunay(outline, seeds, size=size, finest=finest, budget=budget)
+        mesh = delaunay(outline, seeds, Goal(size, finest, budget))
         if mesh is None:
             faults = _crowded_pieces(outline)
             if not len(faults):
