@@ -74,9 +74,11 @@ def test_the_papers_networks_of_version_one_predict_what_they_did(network, relea
 
 
 def test_a_users_class_of_version_one_does_not_silently_get_another_fno(tmp_path):
-    class Own(torch.nn.Sequential):
+    class Own(EigenfunctionFNO):
+        arguments = property(lambda self: {})
+
         def __init__(self, **options):
-            super().__init__(EigenfunctionFNO(16, **options))
+            super().__init__(16, **options)
 
     tensors, released = Own().state_dict(), {"normalize": False, "gain": 1, "falloff": 0}
     load_weights(version_one(tmp_path / "own", tensors, architecture="Own", arguments=released), Own)

@@ -6,7 +6,7 @@ FIGURES = {
     8: "Metrics by index of one network for all eigenvalues, with the standard deviation of each.",
     9: "The loss of the first eigenfunction.",
     10: "The first eigenfunction of held-out domains. Each error has a colour scale of its own.",
-    11: "The second and third eigenfunctions.",
+    11: "The last two eigenfunctions of Table 4.",
     12: "Metrics by index of one network for all eigenfunctions, with the mean gradient norm of each.",
     13: "The tenth and twentieth eigenfunctions, from that network.",
 }

@@ -79,7 +79,8 @@ class Training(Schedule):
     seed: NonNegativeInt
     precision: Literal["auto", "bf16", "fp32"]
     holdout: Literal["test", "validation"]
-    average: bool = False  # end with the mean of the weights over the last epoch
+    # End with the mean of the weights over the last epoch. Unsaid when off, as in the surrogate's job.
+    average: bool = Field(default=False, exclude_if=lambda average: not average)
 
 
 class Scale(Section):

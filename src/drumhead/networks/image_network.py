@@ -13,8 +13,12 @@ class ImageNetwork(nn.Module):
         super().__init__()
         if outputs < 1:
             raise ValueError(f"outputs must be at least 1, not {outputs}")
-        self.resolution, self.outputs = resolution, outputs
-        self.arguments = {"resolution": resolution, "outputs": outputs, **options}  # for its weights file
+        self.resolution, self.outputs, self.options = resolution, outputs, options
+
+    @property
+    def arguments(self) -> dict[str, object]:
+        """What rebuilds this network, for its weights file."""
+        return {"resolution": self.resolution, "outputs": self.outputs, **self.options}
 
     def centered(self, images: Tensor) -> Tensor:
         """The images with pixels in [-1, 1], after a check of their shape."""

@@ -127,7 +127,7 @@ def _require_parts_of_version_1(network: nn.Module) -> None:
     for part in network.modules():
         if isinstance(part, EigenvalueCNN | EigenfunctionFNO):
             needed = FNO_1 if isinstance(part, EigenfunctionFNO) else CNN_1
-            if part.arguments | needed != part.arguments:
+            if part.options | needed != part.options:
                 raise ValueError(
                     f"in format version 1 its {type(part).__name__} needs the arguments {needed}"
                 )
