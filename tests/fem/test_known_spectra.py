@@ -203,6 +203,14 @@ def test_hydrogen_in_the_plane():
     check(Curve.arc((0, 0), 60), [-1, -1 / 9, -1 / 9, -1 / 9], tol=1e-3, V=lambda x, y: -1 / np.hypot(x, y))
 
 
+@pytest.mark.parametrize("nucleus", np.random.default_rng(0).normal(0, 1.5, (4, 2)), ids=range(4))
+def test_hydrogen_meets_the_tolerance_wherever_its_nucleus_falls_in_an_element(nucleus):
+    spectrum = solve(
+        Curve.arc((0, 0), 60), 4, tol=1e-3, V=lambda x, y: -1 / np.hypot(x - nucleus[0], y - nucleus[1])
+    )
+    assert spectrum.values == pytest.approx([-1, -1 / 9, -1 / 9, -1 / 9], rel=1e-3)
+
+
 def test_a_small_bead_is_seen():
     """To first order a mass m at p lowers the value by the factor 1 + m u(p)^2."""
     mass, radius = 0.003, 0.004

@@ -37,9 +37,9 @@ class Element:
         own = self.skeleton - 3
         return np.concatenate([basis.vertex_functions(points), sides[:own], bubbles, sides[own:]])
 
-    def rule(self, *, to_sides: bool = False) -> "Rule":
-        """A quadrature that is exact on straight elements, or a finer one that reaches their sides."""
-        return _rule(self, to_sides)
+    def rule(self, *, finer: int = 0, to_sides: bool = False) -> "Rule":
+        """A quadrature that is exact on straight elements, with `finer` more points along each axis."""
+        return _rule(self, finer, to_sides)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ class Rule:
         return (left[:, :, None] * right[:, None]).reshape(len(self.weights), -1)
 
 
-@lru_cache(maxsize=8)
-def _rule(element: Element, to_sides: bool) -> Rule:
-    points, weights = basis.quadrature(element.order + EXTRA_ORDERS + 3 * to_sides, to_sides=to_sides)
+@lru_cache(maxsize=12)
+def _rule(element: Element, finer: int, to_sides: bool) -> Rule:
+    points, weights = basis.quadrature(element.order + EXTRA_ORDERS + finer, to_sides=to_sides)
     return Rule(points, weights, element.functions(points), basis.gradients(element.functions, points))
