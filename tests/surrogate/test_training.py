@@ -14,8 +14,8 @@ from drumhead.surrogate.model import SHIPPED, Surrogate
 
 SMALL = [
     "splits.train.shapes=32",
-    "training.epochs=16",
-    "training.decay=0.93",
+    "training.epochs=36",
+    "training.decay=0.96",
     "training.batch_size=4",
     "lattices=[600]",
 ]
