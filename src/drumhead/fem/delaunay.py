@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from drumhead.fem.mesh import Mesh
 from drumhead.fem.outline import Outline
-from drumhead.fem.refinement import DIGITS, Goal, Triangles, by_bisection, by_circumcenters
+from drumhead.fem.refinement import DIGITS, Goal, Triangles, by_bisection, by_circumcenters, side_ends
 from drumhead.geometry.curve import Floats, Indices
 
 
@@ -21,8 +21,7 @@ def delaunay(outline: Outline, seeds: Floats, goal: Goal) -> Mesh | None:
         return None
 
     points, triangles, neighbors, owners = filled.points, filled.triangles, filled.neighbors, filled.owners
-    elements, sides = np.nonzero(neighbors < 0)
-    rim = np.stack([triangles[elements, sides], triangles[elements, (sides + 1) % 3]], axis=1)
+    rim = side_ends(triangles)[neighbors < 0]
     directions = outline.chords[owners]
     advance = np.vecdot(points[rim] - outline.starts[owners, None], directions[:, None])
     if (owners < 0).any() or (advance[:, 1] <= advance[:, 0]).any():
@@ -34,14 +33,14 @@ def delaunay(outline: Outline, seeds: Floats, goal: Goal) -> Mesh | None:
     if np.bincount(rim[:, 0]).max() > 1 or np.bincount(triangles.ravel(), minlength=len(points)).min() == 0:
         points, triangles = _one_vertex_a_fan(points, triangles, neighbors)
     order = np.lexsort((fractions, owners))
-    anchors = triangles[elements, sides][order]
+    anchors, ends = side_ends(triangles)[neighbors < 0][order].T
     if len(rim) > len(outline):
         outline = outline.cut(owners[order], fractions[order])
         points[anchors[outline.curved]] = outline.starts[outline.curved]
     # Where rings touch, the boundary of each fan passes from one ring to another.
     leaving = np.empty(len(points), dtype=np.intp)
     leaving[anchors] = np.arange(len(anchors))
-    outline = replace(outline, successors=leaving[triangles[elements, (sides + 1) % 3][order]])
+    outline = replace(outline, successors=leaving[ends])
     return Mesh(points, triangles, outline, anchors)
 
 

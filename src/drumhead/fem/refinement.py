@@ -59,7 +59,7 @@ def by_bisection(points: Floats, chords: Indices, goal: Goal, *, most_points: in
         chosen = _sides_to_halve(mesh, goal)
         if not chosen.any():
             return Triangles(mesh.points, mesh.triangles, mesh.neighbors, owners[mesh.owners])
-        inner = np.unique(np.sort(_ends(mesh.triangles)[chosen & (mesh.neighbors >= 0)]), axis=0)
+        inner = np.unique(np.sort(side_ends(mesh.triangles)[chosen & (mesh.neighbors >= 0)]), axis=0)
         cut = np.unique(mesh.owners[chosen[mesh.neighbors < 0]])
         halves = np.stack([len(points) + np.arange(len(cut)), chords[cut, 1]], axis=1)
         points = np.concatenate([points, points[chords[cut]].mean(axis=1), points[inner].mean(axis=1)])
@@ -70,7 +70,7 @@ def by_bisection(points: Floats, chords: Indices, goal: Goal, *, most_points: in
 
 def _sides_to_halve(mesh: Triangles, goal: Goal) -> Mask:
     """(elements, 3) where the path from each bad triangle, across ever longer sides, ends."""
-    vectors = np.diff(mesh.points[_ends(mesh.triangles)], axis=2)[:, :, 0]
+    vectors = np.diff(mesh.points[side_ends(mesh.triangles)], axis=2)[:, :, 0]
     order, rows = np.argsort(np.vecdot(vectors, vectors), axis=1), np.arange(len(vectors))
     shortest, middle, longest = np.linalg.norm(vectors[rows, order.T], axis=2)
     _, beside, across = mesh.neighbors[rows, order.T]
@@ -107,11 +107,11 @@ def _read(triangulation: cdt.Triangulation, chords: Indices) -> Triangles:
     known = {(low, high): chord for chord, (low, high) in enumerate(np.sort(chords).tolist())}
     for part, (whole, *_) in triangulation.piece_to_originals_iter():
         known[part.v1, part.v2] = known.get((whole.v1, whole.v2), -1)
-    rim = np.sort(_ends(triangles)[neighbors < 0]).tolist()
+    rim = np.sort(side_ends(triangles)[neighbors < 0]).tolist()
     owners = np.array([known.get((low, high), -1) for low, high in rim], dtype=np.intp)
     return Triangles(triangulation.vertices_array().view(float).reshape(-1, 2), triangles, neighbors, owners)
 
 
-def _ends(triangles: Indices) -> Indices:
+def side_ends(triangles: Indices) -> Indices:
     """(elements, 3, 2) of each side."""
     return triangles[:, [[0, 1], [1, 2], [2, 0]]]
