@@ -50,6 +50,22 @@ def test_eigenfunctions_have_unit_norm_on_the_domain_and_are_finite_without_one(
     assert modes.isfinite().all()
 
 
+@pytest.mark.parametrize("is_cpu", [True, False])
+@pytest.mark.parametrize("share", [0, 0.4, 1])
+def test_the_fno_is_its_layers_in_turn_and_zero_on_empty_pixels(share, is_cpu, monkeypatch):
+    torch.manual_seed(0)
+    network = EigenfunctionFNO(16, 2, normalize=False, gain=400).double()
+    images = torch.rand(3, 1, 16, 16).double() * (torch.rand(3, 1, 16, 16) < share)
+    coordinates = network.coordinates.expand(-1, -1, 3, -1)
+    field = network.lift(torch.cat([2 * images.permute(2, 3, 0, 1) - 1, coordinates], dim=-1))
+    for block in network.blocks:
+        field = functional.gelu(block.spectral(field, network.gains) + block.local(field))
+    monkeypatch.setattr(torch.Tensor, "is_cpu", is_cpu)
+    outputs = network(images), network.output(field).permute(2, 3, 0, 1) * (images > 0)
+    assert_close(*outputs)
+    assert_close(*(torch.autograd.grad(y.sin().sum(), list(network.parameters())) for y in outputs))
+
+
 def test_gains_rescale_the_spectral_weights_and_nothing_else():
     torch.manual_seed(0)
     scaled, plain = EigenfunctionFNO(16, gain=40), EigenfunctionFNO(16, gain=1, falloff=0)

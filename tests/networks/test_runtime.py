@@ -1,11 +1,13 @@
 import copy
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import pytest
 import torch
 from torch.nn.functional import mse_loss
 from torch.testing import assert_close
 
+from drumhead.experiments.losses import arm2, l1
 from drumhead.networks import EigenfunctionFNO, EigenvalueCNN, Runtime
 from drumhead.networks.cores import deal
 
@@ -49,6 +51,18 @@ def test_bfloat16_gives_float32_outputs_near_the_exact_ones(architecture, resolu
     assert_close(exact, network.eval()(images))
     assert 0 < (rounded - exact).norm() < 0.03 * exact.norm()
     assert not torch.equal(rounded, rounded.bfloat16().float())
+
+
+@pytest.mark.parametrize("architecture", [EigenvalueCNN, EigenfunctionFNO])
+def test_off_the_cpu_a_step_reads_no_value_back(architecture, monkeypatch):
+    """The meta device has shapes and no values, so whatever would make a GPU wait fails on it."""
+    monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # which does not know that device
+    device = torch.device("meta")
+    network, images = architecture(32, 2).to(device), torch.empty(4, 1, 32, 32, device=device)
+    predicted = network(images)
+    loss = l1(predicted, predicted + 1) if predicted.ndim == 2 else arm2(predicted, predicted + 1, images > 0)
+    loss.backward()
+    assert {parameter.grad.device for parameter in network.parameters()} == {device}
 
 
 def test_each_worker_has_one_thread_and_others_keep_theirs():

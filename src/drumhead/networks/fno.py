@@ -1,24 +1,27 @@
 """The Fourier neural operator that predicts eigenfunctions (section 3.2 of the paper)."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from drumhead.approx.spectral import SpectralConvolution, cell_centers, frequencies
+from drumhead.approx.spectral import SpectralConvolution, cell_centers, frequencies, multiply_modes
 from drumhead.networks.image_network import ImageNetwork, OutputLayer
 
 DEPTH = 4
 MODES = (9, 16)  # "16 in both directions": a real field needs only half of them along one axis
 PIXEL_WEIGHT = 4.5  # large, so that from the start the activations bend within a partly covered pixel
 PIECE_VALUES = 2**20  # in one activation of a piece of a batch
+ROW_STEP = 1024  # torch compiles a CPU kernel for each size of a matrix product, so sizes should recur
 
 
 class EigenfunctionFNO(ImageNetwork):
     """(batch, 1, d, d) images to (batch, outputs, d, d) eigenfunctions, with d hidden channels.
 
-    Values outside the domain and the sign of each function mean nothing: the loss ignores both. With
-    `normalize`, each function has unit L2 norm on the domain, like its target.
+    Each function is zero on the empty pixels, and its sign means nothing. With `normalize`, it has unit L2
+    norm on the domain, like its target.
 
     The spectral weights of frequency k are stored divided by gain / (1 + |k|)^falloff. That leaves the family
     of functions as it is, but Adam then moves the low frequencies faster than the high ones.
@@ -52,10 +55,13 @@ class EigenfunctionFNO(ImageNetwork):
 
     def forward(self, images: Tensor) -> Tensor:
         pixels = self.centered(images).permute(2, 3, 0, 1)
-        field = self.lift(torch.cat([pixels, self.coordinates.expand(-1, -1, len(images), -1)], dim=-1))
-        for block in self.blocks:
-            field = block(field, self.gains)
-        modes = self.output(field).permute(2, 3, 0, 1).contiguous()
+        coordinates = self.coordinates.expand(-1, -1, len(images), -1)
+        inputs = torch.cat([pixels, coordinates, torch.ones_like(pixels)], dim=-1)
+        lift = torch.column_stack([self.lift.weight, self.lift.bias])
+        first, second, third, last = self.blocks
+        field = third(second(first.lifted(inputs, lift, self.gains), self.gains), self.gains)
+        convolved = last.spectral(field, self.gains)
+        modes = _where_covered(images, lambda *terms: self.output(last.pointwise(*terms)), field, convolved)
         return _normalized(modes, images) if self.normalize else modes
 
 
@@ -73,7 +79,32 @@ class FourierBlock(nn.Module):
         self.local = nn.Sequential(first, nn.GELU(), second)
 
     def forward(self, field: Tensor, gains: Tensor) -> Tensor:
-        return functional.gelu(self.spectral(field, gains) + self.local(field))
+        return self.pointwise(field, self.spectral(field, gains))
+
+    def pointwise(self, field: Tensor, convolved: Tensor) -> Tensor:
+        """All that follows the spectral convolution, in which no pixel needs another."""
+        return functional.gelu(convolved + self.local(field))
+
+    def lifted(self, inputs: Tensor, lift: Tensor, gains: Tensor) -> Tensor:
+        """The block at `inputs @ lift.T`. Both branches start linearly, so their weights absorb the lift."""
+        dense, lifts = self.local[0], lift.T.expand(*MODES, -1, -1)
+        real, imaginary = lifts @ self.spectral.real, lifts @ self.spectral.imaginary
+        local = self.local[1:](functional.linear(inputs, dense.weight @ lift, dense.bias))
+        return functional.gelu(multiply_modes(inputs, real, imaginary, gains=gains) + local)
+
+
+def _where_covered(images: Tensor, function: Callable[..., Tensor], *fields: Tensor) -> Tensor:
+    """A pointwise function of (d, d, batch, channels) fields, as images that are zero on the empty pixels."""
+    covered = images.permute(2, 3, 0, 1).reshape(-1, 1) > 0
+    tables = [field.flatten(0, 2) for field in fields]
+    if images.is_cpu:  # over half of the pixels are empty, and can be skipped
+        rows = covered.nonzero()[:, 0]
+        padded = functional.pad(rows, (0, -len(rows) % ROW_STEP))
+        some = function(*(table.index_select(0, padded) for table in tables))[: len(rows)]
+        values = some.new_zeros(len(covered), some.shape[1]).index_copy(0, rows, some)
+    else:  # a GPU would have to wait for their count
+        values = function(*tables) * covered
+    return values.unflatten(0, fields[0].shape[:3]).permute(2, 3, 0, 1).contiguous()
 
 
 def _normalized(modes: Tensor, images: Tensor) -> Tensor:
