@@ -1,6 +1,7 @@
 """The Fourier neural operator that predicts eigenfunctions (section 3.2 of the paper)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import cast
 
 import numpy as np
 import torch
@@ -58,7 +59,7 @@ class EigenfunctionFNO(ImageNetwork):
         coordinates = self.coordinates.expand(-1, -1, len(images), -1)
         inputs = torch.cat([pixels, coordinates, torch.ones_like(pixels)], dim=-1)
         lift = torch.column_stack([self.lift.weight, self.lift.bias])
-        first, second, third, last = self.blocks
+        first, second, third, last = cast(Iterable[FourierBlock], self.blocks)
         field = third(second(first.lifted(inputs, lift, self.gains), self.gains), self.gains)
         convolved = last.spectral(field, self.gains)
         modes = _where_covered(images, lambda *terms: self.output(last.pointwise(*terms)), field, convolved)
@@ -87,7 +88,7 @@ class FourierBlock(nn.Module):
 
     def lifted(self, inputs: Tensor, lift: Tensor, gains: Tensor) -> Tensor:
         """The block at `inputs @ lift.T`. Both branches start linearly, so their weights absorb the lift."""
-        dense, lifts = self.local[0], lift.T.expand(*MODES, -1, -1)
+        dense, lifts = cast(nn.Linear, self.local[0]), lift.T.expand(*MODES, -1, -1)
         real, imaginary = lifts @ self.spectral.real, lifts @ self.spectral.imaginary
         local = self.local[1:](functional.linear(inputs, dense.weight @ lift, dense.bias))
         return functional.gelu(multiply_modes(inputs, real, imaginary, gains=gains) + local)
