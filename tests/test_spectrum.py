@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
 from PIL import Image
 
 from drumhead import Domain, Spectrum
@@ -66,6 +67,15 @@ def test_pictures_are_the_right_way_up(y_down):
     picture = Image.open(io.BytesIO(rectangle([(1, 2)], y_down=y_down).plot()._repr_png_()))
     red, _, blue = np.asarray(picture.convert("RGB"), dtype=int).transpose(2, 0, 1)
     assert (np.nonzero(red > blue + 80)[0].mean() < np.nonzero(blue > red + 80)[0].mean()) == y_down
+
+
+def test_detail_too_fine_to_see_is_not_drawn():
+    angles = np.linspace(0, 2 * np.pi, 100_000, endpoint=False)
+    disc = Domain(np.column_stack([np.cos(angles), np.sin(angles)]))
+    (border,) = replace(rectangle([(1, 1)]), domain=disc).plot().axes[0].patches
+    drawn = shapely.Polygon(border.get_path().vertices)
+    assert len(drawn.exterior.coords) < 1000
+    assert drawn.area == pytest.approx(np.pi / 4, rel=2e-4)
 
 
 def test_modes_are_chosen_without_pyplot(monkeypatch):

@@ -23,6 +23,7 @@ _INK = "#22262e"
 _DPI = 150
 _FLATTEST = 12  # a shape longer than this many widths is stretched
 _FAINT = 1e-4  # of a mode's peak: the sign of anything smaller is noise, and draws no nodal line
+_UNSEEN = 3e-5  # of a panel's longer side: a small part of a pixel
 
 
 class _Picture(Figure):
@@ -76,6 +77,7 @@ def plot_modes(
     sources = (np.cumsum(inside) - 1).reshape(inside.shape)[tuple(nearest)]
     near = ndimage.binary_dilation(inside, iterations=3)
     rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(view.region)))
+    rings = shapely.simplify(rings, _UNSEEN)
     outline = Path.make_compound_path(*(Path(shapely.get_coordinates(ring), closed=True) for ring in rings))
     for axes, index, field in zip(panels, indices, fields, strict=True):
         _draw(axes, field[sources], near, outline, view.size, line=min(1, inches / 2.2))
@@ -151,7 +153,8 @@ def _sample(spectrum: Spectrum, indices: list[int], view: _View, pixels: float) 
 def _draw(axes: Axes, field: Floats, near: Mask, outline: Path, size: Floats, line: float) -> None:
     field = field / (np.abs(field).max() or 1)
     extent = (0, size[0], 0, size[1])
-    border = axes.add_patch(PathPatch(outline, fill=False, edgecolor=_INK, linewidth=0.9 * line, zorder=3))
+    border = PathPatch(outline, fill=False, edgecolor=_INK, linewidth=0.9 * line, zorder=3)
+    axes.add_artist(border)  # add_patch would visit each vertex in Python, for limits that are set below
     axes.imshow(
         field.astype(np.float32),
         extent=extent,
