@@ -9,10 +9,13 @@ import argparse
 import statistics
 import time
 
+import numpy as np
 import torch
 from torch import nn
 
 from drumhead.experiments.losses import arm2, l1
+from drumhead.geometry.encoding import Encoding
+from drumhead.geometry.random_domains import random_domain
 from drumhead.networks import EigenfunctionFNO, EigenvalueCNN, Runtime
 from drumhead.networks.cnn import CHANNELS, KERNELS
 from drumhead.networks.cores import keep_freed_memory
@@ -73,18 +76,23 @@ def tuned_step(precision, network, *batch):
     return step
 
 
+def domain_images(count, resolution):
+    images = [Encoding(resolution).encode(random_domain(index))[0] for index in range(count)]
+    return torch.from_numpy(np.stack(images))[:, None]
+
+
 def contenders(kind, resolution):
     """The batch size, and each contender's step, the peer's first."""
     if kind == "cnn":
         ours = EigenvalueCNN
-        batch = l1, torch.rand(CNN_BATCH, 1, resolution, resolution), 20 + 100 * torch.rand(CNN_BATCH, 1)
+        batch = l1, domain_images(CNN_BATCH, resolution), 20 + 100 * torch.rand(CNN_BATCH, 1)
         steps = {"plain eager fp32": eager_step(PlainCNN(resolution), *batch)}
     else:
         from neuralop.models import FNO
 
         ours = EigenfunctionFNO
-        images, modes = torch.rand(2, FNO_BATCH, 1, resolution, resolution)
-        batch = arm2, images, modes, images > 0.5
+        images = domain_images(FNO_BATCH, resolution)
+        batch = arm2, images, torch.rand_like(images), images > 0.5
         peer = FNO(n_modes=(16, 16), in_channels=1, out_channels=1, hidden_channels=resolution, n_layers=4)
         steps = {"neuraloperator fp32": eager_step(peer, *batch)}
     for precision in dict.fromkeys(["fp32", Runtime.choose(device="cpu").precision]):
