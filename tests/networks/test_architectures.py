@@ -4,6 +4,7 @@ from torch.nn import functional
 from torch.testing import assert_close
 
 from drumhead.networks import EigenfunctionFNO, EigenvalueCNN
+from drumhead.networks.fno import FourierBlock
 
 
 @pytest.mark.parametrize("architecture", [EigenvalueCNN, EigenfunctionFNO])
@@ -50,20 +51,38 @@ def test_eigenfunctions_have_unit_norm_on_the_domain_and_are_finite_without_one(
     assert modes.isfinite().all()
 
 
-@pytest.mark.parametrize("is_cpu", [True, False])
 @pytest.mark.parametrize("share", [0, 0.4, 1])
-def test_the_fno_is_its_layers_in_turn_and_zero_on_empty_pixels(share, is_cpu, monkeypatch):
+def test_the_fnos_shortcuts_change_no_value_or_gradient(share):
     torch.manual_seed(0)
     network = EigenfunctionFNO(16, 2, normalize=False, gain=400).double()
     images = torch.rand(3, 1, 16, 16).double() * (torch.rand(3, 1, 16, 16) < share)
-    coordinates = network.coordinates.expand(-1, -1, 3, -1)
-    field = network.lift(torch.cat([2 * images.permute(2, 3, 0, 1) - 1, coordinates], dim=-1))
-    for block in network.blocks:
-        field = functional.gelu(block.spectral(field, network.gains) + block.local(field))
-    monkeypatch.setattr(torch.Tensor, "is_cpu", is_cpu)
-    outputs = network(images), network.output(field).permute(2, 3, 0, 1) * (images > 0)
+    lifted = []
+    network.lift.register_forward_hook(lambda *_: lifted.append(network.shortcuts))
+    quick = network(images)
+    network.shortcuts = False
+    outputs = quick, network(images)
+    assert lifted == [False]
+    assert torch.equal(quick == 0, (images == 0).expand_as(quick))
     assert_close(*outputs)
     assert_close(*(torch.autograd.grad(y.sin().sum(), list(network.parameters())) for y in outputs))
+    assert_close(torch.func.vmap(network)(images[:, None])[:, 0], quick)
+
+
+def test_an_fno_with_other_layers_runs_each_of_them():
+    class Residual(FourierBlock):
+        def forward(self, field, gains):
+            calls.append(self)
+            return field + super().forward(field, gains)
+
+    network, calls = EigenfunctionFNO(16), []
+    network.blocks = torch.nn.ModuleList(Residual(16) for _ in range(4))
+    network(torch.rand(1, 1, 16, 16))
+    assert calls == list(network.blocks)
+
+
+def test_an_exported_fno_takes_other_domains():
+    network, (seen, other) = EigenfunctionFNO(16), torch.rand(2, 1, 1, 16, 16).round()
+    assert_close(torch.export.export(network, (seen,)).module()(other), network(other))
 
 
 def test_gains_rescale_the_spectral_weights_and_nothing_else():

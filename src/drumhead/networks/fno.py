@@ -28,6 +28,7 @@ class EigenfunctionFNO(ImageNetwork):
     of functions as it is, but Adam then moves the low frequencies faster than the high ones.
     """
 
+    shortcuts = True  # false runs each layer in turn, for hooks and for `torch.func.vmap`
     coordinates: Tensor
     gains: Tensor
 
@@ -56,14 +57,29 @@ class EigenfunctionFNO(ImageNetwork):
 
     def forward(self, images: Tensor) -> Tensor:
         pixels = self.centered(images).permute(2, 3, 0, 1)
-        coordinates = self.coordinates.expand(-1, -1, len(images), -1)
-        inputs = torch.cat([pixels, coordinates, torch.ones_like(pixels)], dim=-1)
-        lift = torch.column_stack([self.lift.weight, self.lift.bias])
-        first, second, third, last = cast(Iterable[FourierBlock], self.blocks)
-        field = third(second(first.lifted(inputs, lift, self.gains), self.gains), self.gains)
-        convolved = last.spectral(field, self.gains)
-        modes = _where_covered(images, lambda *terms: self.output(last.pointwise(*terms)), field, convolved)
+        inputs = torch.cat([pixels, self.coordinates.expand(-1, -1, len(images), -1)], dim=-1)
+        covered = images.permute(2, 3, 0, 1) != 0
+        # A GPU would have to wait for the count of covered pixels, and a compiler cannot know it.
+        if self.shortcuts and self._is_stock() and images.is_cpu and not torch.compiler.is_compiling():
+            outputs = self._by_shortcuts(inputs, covered)
+        else:
+            field = self.lift(inputs)
+            for block in self.blocks:
+                field = block(field, self.gains)
+            outputs = self.output(field) * covered
+        modes = outputs.permute(2, 3, 0, 1).contiguous()
         return _normalized(modes, images) if self.normalize else modes
+
+    def _is_stock(self) -> bool:
+        layers = [self.lift, *self.blocks, self.output]
+        return list(map(type, layers)) == [nn.Linear, *[FourierBlock] * DEPTH, OutputLayer]
+
+    def _by_shortcuts(self, inputs: Tensor, covered: Tensor) -> Tensor:
+        """The first block absorbs the lift, and the last skips the empty pixels, which are over half."""
+        first, second, third, last = cast(Iterable[FourierBlock], self.blocks)
+        field = third(second(first.lifted(inputs, self.lift, self.gains), self.gains), self.gains)
+        convolved = last.spectral(field, self.gains)
+        return _only_where(covered, lambda *terms: self.output(last.pointwise(*terms)), field, convolved)
 
 
 class FourierBlock(nn.Module):
@@ -86,26 +102,22 @@ class FourierBlock(nn.Module):
         """All that follows the spectral convolution, in which no pixel needs another."""
         return functional.gelu(convolved + self.local(field))
 
-    def lifted(self, inputs: Tensor, lift: Tensor, gains: Tensor) -> Tensor:
-        """The block at `inputs @ lift.T`. Both branches start linearly, so their weights absorb the lift."""
-        dense, lifts = cast(nn.Linear, self.local[0]), lift.T.expand(*MODES, -1, -1)
-        real, imaginary = lifts @ self.spectral.real, lifts @ self.spectral.imaginary
-        local = self.local[1:](functional.linear(inputs, dense.weight @ lift, dense.bias))
+    def lifted(self, inputs: Tensor, lift: nn.Linear, gains: Tensor) -> Tensor:
+        """The block at `lift(inputs)`. Both branches start linearly, so their weights can take the lift."""
+        inputs, matrix = functional.pad(inputs, (0, 1), value=1), torch.column_stack([lift.weight, lift.bias])
+        dense, matrices = cast(nn.Linear, self.local[0]), matrix.T.expand(*MODES, -1, -1)
+        real, imaginary = matrices @ self.spectral.real, matrices @ self.spectral.imaginary
+        local = self.local[1:](functional.linear(inputs, dense.weight @ matrix, dense.bias))
         return functional.gelu(multiply_modes(inputs, real, imaginary, gains=gains) + local)
 
 
-def _where_covered(images: Tensor, function: Callable[..., Tensor], *fields: Tensor) -> Tensor:
-    """A pointwise function of (d, d, batch, channels) fields, as images that are zero on the empty pixels."""
-    covered = images.permute(2, 3, 0, 1).reshape(-1, 1) > 0
-    tables = [field.flatten(0, 2) for field in fields]
-    if images.is_cpu:  # over half of the pixels are empty, and can be skipped
-        rows = covered.nonzero()[:, 0]
-        padded = functional.pad(rows, (0, -len(rows) % ROW_STEP))
-        some = function(*(table.index_select(0, padded) for table in tables))[: len(rows)]
-        values = some.new_zeros(len(covered), some.shape[1]).index_copy(0, rows, some)
-    else:  # a GPU would have to wait for their count
-        values = function(*tables) * covered
-    return values.unflatten(0, fields[0].shape[:3]).permute(2, 3, 0, 1).contiguous()
+def _only_where(chosen: Tensor, function: Callable[..., Tensor], *fields: Tensor) -> Tensor:
+    """`function(*fields) * chosen`, for a pointwise function of (d, d, batch, channels) fields."""
+    rows = chosen.flatten().nonzero()[:, 0]
+    padded = functional.pad(rows, (0, -len(rows) % ROW_STEP))
+    values = function(*(field.flatten(0, 2).index_select(0, padded) for field in fields))[: len(rows)]
+    zeros = values.new_zeros(chosen.numel(), values.shape[1])
+    return zeros.index_copy(0, rows, values).unflatten(0, chosen.shape[:3])
 
 
 def _normalized(modes: Tensor, images: Tensor) -> Tensor:
