@@ -32,8 +32,9 @@ def delaunay(outline: Outline, seeds: Floats, goal: Goal) -> Mesh | None:
 
     if np.bincount(rim[:, 0]).max() > 1 or np.bincount(triangles.ravel(), minlength=len(points)).min() == 0:
         points, triangles = _one_vertex_a_fan(points, triangles, neighbors)
+        rim = side_ends(triangles)[neighbors < 0]
     order = np.lexsort((fractions, owners))
-    anchors, ends = side_ends(triangles)[neighbors < 0][order].T
+    anchors, ends = rim[order].T
     if len(rim) > len(outline):
         outline = outline.cut(owners[order], fractions[order])
         points[anchors[outline.curved]] = outline.starts[outline.curved]
