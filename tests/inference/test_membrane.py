@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 import torch
+from scipy.optimize import brentq
 
 import drumhead
 from drumhead import approx
@@ -17,10 +18,14 @@ def square():
     return Membrane(SQUARE, k=5)
 
 
-def test_a_string_of_known_density():
-    strip = Membrane(
+@pytest.fixture(scope="module")
+def strip():
+    return Membrane(
         [(0, 0), (1, 0), (1, 0.1), (0, 0.1)], k=4, boundary=lambda x, y: abs(x - 0.5) > 0.5 - 1e-9
     )
+
+
+def test_a_string_of_known_density(strip):
     exact = 0.25 + (np.arange(1, 5) * np.pi / np.log(2)) ** 2
     np.testing.assert_allclose(strip.solve(rho=(1 + strip.x) ** -2).values, exact, rtol=1e-5)
 
@@ -99,6 +104,29 @@ def test_unresolved_coefficients_are_reported(square):
     with pytest.warns(UserWarning, match="vary too fast"):
         modes = square.solve(a=1 + 100 * (square.x > 0.37))
     assert modes.errors.max() > 1e-3
+
+
+@pytest.mark.filterwarnings("ignore:the coefficients vary")
+@pytest.mark.parametrize("joint", [0.23, 0.37, 0.61])
+@pytest.mark.parametrize(("name", "beyond"), [("rho", 2.0), ("a", 1.2), ("V", 6.0)])
+def test_errors_cover_a_string_of_two_materials(strip, joint, name, beyond):
+    near = {"a": 1.0, "V": 0.0, "rho": 1.0}
+    a, V, rho = (near | {name: beyond}).values()
+
+    def mismatch(value):
+        left, right = np.sqrt(value), np.sqrt((value * rho - V) / a)
+        first, second = left * joint, right * (1 - joint)
+        return left * np.cos(first) * np.sin(second) + a * right * np.sin(first) * np.cos(second)
+
+    modes = strip.solve(**{name: np.where(strip.x > joint, beyond, near[name])})
+    lowest = float(modes.values[0])
+    error = abs(lowest / brentq(mismatch, 0.9 * lowest, 1.1 * lowest) - 1)
+    assert error < modes.errors[0] < 0.02
+
+
+def test_errors_stay_sharp_for_a_smooth_density(strip):
+    modes = strip.solve(rho=(1 + strip.x) ** -2)
+    assert modes.errors.max() < 1e-7
 
 
 def test_bad_input_is_named(square):

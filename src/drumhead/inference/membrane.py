@@ -21,6 +21,7 @@ from drumhead.fem.threads import one_thread
 from drumhead.geometry import Domain, Shape
 from drumhead.geometry.curve import Floats, Indices
 from drumhead.inference import checks
+from drumhead.inference.aliasing import aliasing_error
 from drumhead.inference.checks import Values
 from drumhead.inference.forms import Forms
 from drumhead.inference.modes import Discrete, Modes
@@ -83,11 +84,12 @@ class Membrane:
             if clusters[-1] != clusters[self.k - 1]:
                 break
             count += 2 + count // 4
+        errors += aliasing_error(self._forms, samples, values, pairs.vectors.T[:count])
         errors = (errors / sizes)[: self.k]
         if errors.max() > 10 * self.tol:
             warnings.warn(
                 "the coefficients vary too fast for this Membrane: its errors are over ten times tol; "
-                "build it with a larger k or a smaller tol",
+                "build it with a larger k or a smaller tol, or smooth any jump in them",
                 stacklevel=3,
             )
         kept = np.count_nonzero(clusters <= clusters[self.k - 1])
