@@ -117,6 +117,49 @@ def test_loose_pieces_among_annotations(space, drawn):
     assert drawn(name="OLD").area == pytest.approx(81 * pi)
 
 
+def add_sheet(space, width, height, layer, kind="polyline"):
+    corners = [(0, 0), (width, 0), (width, height), (0, height)]
+    if kind == "polyline":
+        space.add_lwpolyline(corners, close=True, dxfattribs={"layer": layer})
+    else:
+        for start, end in zip(corners, np.roll(corners, 1, axis=0).tolist(), strict=True):
+            space.add_line(start, end, {"layer": layer})
+    space.add_circle((4, 4), 2, {"layer": "Cut"})
+    space.add_circle((4, 4), 1, {"layer": "Holes"})
+
+
+@pytest.mark.parametrize("kind", ["polyline", "lines"])
+@pytest.mark.parametrize(
+    ("width", "height", "layer", "units"),
+    [(420, 297, "0", 4), (180, 277, "7", 0), (11, 8.5, "0", 1), (50, 30, "A-Border", 4)],
+)
+def test_a_sheets_frame_is_not_taken_for_a_plate(space, drawn, width, height, layer, units, kind):
+    space.doc.units = units
+    add_sheet(space, width, height, layer, kind)
+    with pytest.raises(ShapeError, match=f"{width} by {height} rectangle .* frame.*'Cut', 'Holes'"):
+        drawn()
+    assert drawn(name="cut, Holes").area == pytest.approx(3 * pi)
+    assert drawn(name=f"{layer},Cut").area == pytest.approx(width * height - 4 * pi)
+    with pytest.raises(ShapeError, match="no layer is named 'Hole'"):
+        drawn(name="Cut,Hole")
+
+
+def test_a_plate_of_another_size_is_no_frame(space, drawn):
+    add_sheet(space, 300, 200, "Outline")
+    space.add_text("steel")
+    assert drawn().area == pytest.approx(300 * 200 - 3 * pi)
+
+
+def test_a_plate_of_a_sheets_size_is_doubted_only_with_lettering(space, drawn):
+    space.add_lwpolyline([(0, 0), (297, 0), (297, 210), (0, 210)], close=True)
+    space.add_circle((50, 50), 10)
+    assert drawn().holes == 1
+    space.add_text("Scale 1:1")
+    with pytest.raises(ShapeError, match="frame"):
+        drawn()
+    assert drawn(name="0").holes == 1
+
+
 def test_a_hatch_serves_when_there_are_no_lines(space, drawn):
     paths = space.add_hatch().paths
     paths.add_polyline_path(STADIUM)

@@ -14,17 +14,18 @@ import ezdxf.recover
 from ezdxf.math import Matrix44
 
 from drumhead.geometry.chains import close_up
-from drumhead.geometry.curve import Curve
 from drumhead.geometry.domain import Domain
 from drumhead.geometry.errors import MAX_SEGMENTS, ShapeError, check_limit
 from drumhead.geometry.formats import listed, parsing, read_text
 from drumhead.geometry.formats.dxf_entities import OUTLINES, curves_of
+from drumhead.geometry.formats.dxf_frames import refuse_frame
 
 UNITS = {
     **{1: "in", 2: "ft", 3: "mi", 4: "mm", 5: "cm", 6: "m", 7: "km", 8: "uin", 9: "mil", 10: "yd"},
     **{11: "angstrom", 12: "nm", 13: "um", 14: "dm", 21: "ftUS"},
 }
 _UNREADABLE = ("REGION", "3DSOLID", "BODY", "SURFACE", "MESH", "3DFACE", "ACAD_PROXY_ENTITY", "MLINE")
+_LETTERING = ("TEXT", "MTEXT", "ATTDEF", "DIMENSION")
 
 logging.getLogger("ezdxf").addHandler(logging.NullHandler())  # it remarks on harmless quirks
 
@@ -44,10 +45,14 @@ def read(path: Path, name: str | None, planar: bool) -> Domain:
         placed = list(_expanded(drawing, drawing.modelspace(), Matrix44(), None))
         notices: list[str] = []
         chosen = _chosen(drawing, placed, name, notices)
-        pieces: list[Curve] = [curve for one in chosen for curve in curves_of(one.entity, one.matrix)]
+        pieces = [curve for one in chosen for curve in curves_of(one.entity, one.matrix)]
     # A file without a header gets ezdxf's, which says metres.
     units = UNITS.get(drawing.header.get("$INSUNITS", 0)) if "$INSUNITS" in read_text(path) else None
-    return Domain(close_up(pieces, notices), units=units, notices=notices)
+    domain = Domain(close_up(pieces, notices), units=units, notices=notices)
+    if name is None:
+        lettered = any(one.entity.dxftype() in _LETTERING for one in placed)
+        refuse_frame(domain, sorted({one.layer for one in chosen}), lettered=lettered)
+    return domain
 
 
 def _load(path: Path) -> Any:
@@ -109,10 +114,7 @@ def _chosen(drawing: Any, placed: list[_Placed], name: str | None, notices: list
         hidden = {layer.dxf.name.lower() for layer in drawing.layers if layer.is_off() or layer.is_frozen()}
         placed = [one for one in placed if one.layer.lower() not in {*hidden, "defpoints"}]
     else:
-        layers = sorted({one.layer for one in placed if one.entity.dxftype() in (*OUTLINES, "HATCH")})
-        placed = [one for one in placed if one.layer.casefold() == str(name).casefold()]
-        if not placed:
-            raise ShapeError(f"no layer is named {name!r}; the layers are {listed([*layers])}")
+        placed = _on_layers(placed, str(name))
     lines = [one for one in placed if one.entity.dxftype() in OUTLINES]
     hatches = [one for one in placed if one.entity.dxftype() == "HATCH"]
     chosen = [one for one in lines if not one.dashed] or lines or hatches
@@ -129,3 +131,14 @@ def _chosen(drawing: Any, placed: list[_Placed], name: str | None, notices: list
     if len(layers := sorted({one.layer for one in chosen})) > 1:
         notices.append(f"combined the layers {listed([*layers])}")
     return chosen
+
+
+def _on_layers(placed: list[_Placed], name: str) -> list[_Placed]:
+    """The entities on the layer of this name, or else on those that it lists between commas."""
+    known = {one.layer.casefold() for one in placed}
+    wanted = [name] if name.casefold() in known else [part.strip() for part in name.split(",")]
+    if unknown := [layer for layer in wanted if layer.casefold() not in known]:
+        layers = sorted({one.layer for one in placed if one.entity.dxftype() in (*OUTLINES, "HATCH")})
+        raise ShapeError(f"no layer is named {unknown[0]!r}; the layers are {listed([*layers])}")
+    kept = {layer.casefold() for layer in wanted}
+    return [one for one in placed if one.layer.casefold() in kept]
