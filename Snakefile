@@ -1,12 +1,9 @@
 """From random domains to the paper's tables: `snakemake --cores all [--config scale=paper]`."""
 
 import sys
-from functools import cache
-
-from snakemake.io import IOFile
 
 from drumhead.experiments.config import SettingsError
-from drumhead.experiments.study import RETRAINED, plan_study
+from drumhead.experiments.study import plan_study
 
 try:
     PLAN = plan_study(config)
@@ -25,16 +22,10 @@ EXHIBITS = {}  # path: "Title. Caption."
 config["tracker"] = SETTINGS.tracking.model_dump() | ({"database": None} if workflow.remote_exec else {})
 
 
-@cache
-def outdated():
-    unrecorded = [path for path in PLAN.untraced if not workflow.persistence.metadata(IOFile(path))]
-    return PLAN.outdated + unrecorded
-
-
 def redo_outdated(wildcards):
     """An input of no files. Snakemake sees a changed setting only through its own records in .snakemake/,
     so without this it would keep, as they are, any results that were copied here."""
-    workflow.dag.forcefiles.update(outdated())
+    workflow.dag.forcefiles.update(PLAN.outdated)
     return []
 
 

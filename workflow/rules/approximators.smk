@@ -1,7 +1,5 @@
 rule approximators:
     """Compare the families of approximators on one inverse problem. Not part of the default target."""
-    input:
-        redo_outdated,
     output:
         f"{RESULTS}/tables/approximators.csv",
     log:

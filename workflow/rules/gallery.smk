@@ -19,8 +19,6 @@ rule gallery:
 
 rule optimum:
     """The shape of area 1 with the least lambda_k."""
-    input:
-        redo_outdated,
     output:
         outline=f"{RESULTS}/gallery/lambda{{k}}.svg",
         history=f"{RESULTS}/gallery/lambda{{k}}-history.csv",

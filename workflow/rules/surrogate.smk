@@ -1,4 +1,5 @@
 SURROGATE = SETTINGS.surrogate
+RETRAINED = "results/surrogate"
 
 EXHIBITS[f"{RESULTS}/tables/surrogate.csv"] = (
     f"The surrogate. {SURROGATE.weights or 'The shipped weights'}, on the held-out domains of Tables 2 and 4, less "
@@ -43,8 +44,6 @@ rule surrogate:
 
 
 rule label_family:
-    input:
-        redo_outdated,
     output:
         f"{RETRAINED}/labels/{{split}}-{{family}}.csv",
     log:

@@ -20,7 +20,6 @@ from drumhead.experiments.settings import (
     results,
 )
 
-RETRAINED = results("surrogate")
 TABULATED = 3  # the indices in Tables 2 and 4
 _OVERRIDE = r'(?:\[.*?\]|\{.*?\}|".*?"|\S)+'  # a space ends it, except in brackets or quotes
 
@@ -59,14 +58,6 @@ class Plan:
         records = {self.folder / "runs" / name / "run.json": run for name, run in self.runs.items()}
         runs = [path for path, run in records.items() if _differs(path, "run", run)]
         return [path.as_posix() for path in stores + runs]
-
-    @cached_property
-    def untraced(self) -> list[str]:
-        """The results which do not say what settings made them, bar a surrogate that these settings name."""
-        folders = [self.folder / name for name in ("tables", "figures", "gallery")]
-        if not self.settings.surrogate.weights:
-            folders.append(RETRAINED)
-        return [path.as_posix() for folder in folders for path in folder.rglob("*")]
 
 
 def plan_study(config: Mapping[str, Any]) -> Plan:

@@ -9,7 +9,7 @@ from drumhead.fem.assembly import Samples
 from drumhead.geometry.curve import Floats
 from drumhead.inference.forms import Forms
 
-_SAFETY = 4.0
+_SAFETY = 4.0  # along a straight jump, the points' errors can share a sign
 _ROUGH = 0.5  # a Legendre series that shrinks less than this in two degrees is taken for that of a jump
 
 
@@ -30,6 +30,7 @@ def _unresolved(coefficient: Floats) -> Floats:
     terms = (coefficient - coefficient[:, :1]) @ analysis
     last, before = degrees >= count - 2, (degrees >= max(count - 4, 1)) & (degrees < count - 2)
     decay = np.linalg.norm(terms[:, last], axis=1) / (np.linalg.norm(terms[:, before], axis=1) + 1e-300)
+    # The rule is exact for about `count` more degrees, and `decay` is over two.
     return np.minimum(decay / _ROUGH, 1)[:, None] ** (count / 2) * (terms[:, last] @ synthesis[last])
 
 

@@ -89,7 +89,7 @@ class Membrane:
         if errors.max() > 10 * self.tol:
             warnings.warn(
                 "the coefficients vary too fast for this Membrane: its errors are over ten times tol; "
-                "build it with a larger k or a smaller tol, or smooth any jump in them",
+                "build it with a larger k or a smaller tol or, if they jump, use drumhead.solve",
                 stacklevel=3,
             )
         kept = np.count_nonzero(clusters <= clusters[self.k - 1])
