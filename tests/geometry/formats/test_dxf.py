@@ -124,6 +124,7 @@ def add_sheet(space, width, height, layer, kind="polyline"):
     else:
         for start, end in zip(corners, np.roll(corners, 1, axis=0).tolist(), strict=True):
             space.add_line(start, end, {"layer": layer})
+    space.add_text("Scale 1:1")
     space.add_circle((4, 4), 2, {"layer": "Cut"})
     space.add_circle((4, 4), 1, {"layer": "Holes"})
 
@@ -131,7 +132,13 @@ def add_sheet(space, width, height, layer, kind="polyline"):
 @pytest.mark.parametrize("kind", ["polyline", "lines"])
 @pytest.mark.parametrize(
     ("width", "height", "layer", "units"),
-    [(420, 297, "0", 4), (180, 277, "7", 0), (11, 8.5, "0", 1), (50, 30, "A-Border", 4)],
+    [
+        (420, 297, "0", 4),
+        (180, 277, "7", 0),
+        (11, 8.5, "0", 0),
+        (431.8, 279.4, "0", 4),
+        (50, 30, "A-Border", 4),
+    ],
 )
 def test_a_sheets_frame_is_not_taken_for_a_plate(space, drawn, width, height, layer, units, kind):
     space.doc.units = units
@@ -144,10 +151,20 @@ def test_a_sheets_frame_is_not_taken_for_a_plate(space, drawn, width, height, la
         drawn(name="Cut,Hole")
 
 
+def test_a_scaled_frame_with_a_title_box_is_known_by_its_block(space, drawn):
+    block = space.doc.blocks.new("A3_Title")
+    block.add_lwpolyline([(0, 0), (390, 0), (390, 277), (0, 277)], close=True)
+    block.add_lwpolyline([(210, 0), (390, 0), (390, 40), (210, 40)], close=True)
+    space.add_blockref("A3_Title", (0, 0), {"xscale": 5, "yscale": 5})
+    space.add_circle((500, 500), 100)
+    with pytest.raises(ShapeError, match="1950 by 1385 rectangle"):
+        drawn()
+
+
 def test_a_plate_of_another_size_is_no_frame(space, drawn):
     add_sheet(space, 300, 200, "Outline")
-    space.add_text("steel")
-    assert drawn().area == pytest.approx(300 * 200 - 3 * pi)
+    space.add_circle((50, 50), 1, {"layer": "Subframe holes"})
+    assert drawn().area == pytest.approx(300 * 200 - 4 * pi)
 
 
 def test_a_plate_of_a_sheets_size_is_doubted_only_with_lettering(space, drawn):

@@ -18,7 +18,7 @@ from drumhead.geometry.domain import Domain
 from drumhead.geometry.errors import MAX_SEGMENTS, ShapeError, check_limit
 from drumhead.geometry.formats import listed, parsing, read_text
 from drumhead.geometry.formats.dxf_entities import OUTLINES, curves_of
-from drumhead.geometry.formats.dxf_frames import refuse_frame
+from drumhead.geometry.formats.dxf_frames import likely_frame
 
 UNITS = {
     **{1: "in", 2: "ft", 3: "mi", 4: "mm", 5: "cm", 6: "m", 7: "km", 8: "uin", 9: "mil", 10: "yd"},
@@ -35,6 +35,7 @@ class _Placed:
     entity: Any
     matrix: Matrix44  # from its block to the drawing
     layer: str
+    blocks: tuple[str, ...]  # that it is in
     dashed: bool
 
 
@@ -45,14 +46,21 @@ def read(path: Path, name: str | None, planar: bool) -> Domain:
         placed = list(_expanded(drawing, drawing.modelspace(), Matrix44(), None))
         notices: list[str] = []
         chosen = _chosen(drawing, placed, name, notices)
-        pieces = [curve for one in chosen for curve in curves_of(one.entity, one.matrix)]
+        pieces = [
+            (curve, {one.layer, *one.blocks}) for one in chosen for curve in curves_of(one.entity, one.matrix)
+        ]
+    rings = close_up([curve for curve, _ in pieces], notices)
+    lettered = any(one.entity.dxftype() in _LETTERING for one in placed)
+    if name is None and (sides := likely_frame(rings, pieces, lettered=lettered)) is not None:
+        layers = listed([*sorted({one.layer for one in chosen})])
+        raise ShapeError(
+            f"the {sides[0]:g} by {sides[1]:g} rectangle round the drawing may be a sheet's frame; "
+            f"delete it, or name the layers to read out of {layers}, with commas between "
+            "(naming the rectangle's own layer makes it a plate)"
+        )
     # A file without a header gets ezdxf's, which says metres.
     units = UNITS.get(drawing.header.get("$INSUNITS", 0)) if "$INSUNITS" in read_text(path) else None
-    domain = Domain(close_up(pieces, notices), units=units, notices=notices)
-    if name is None:
-        lettered = any(one.entity.dxftype() in _LETTERING for one in placed)
-        refuse_frame(domain, sorted({one.layer for one in chosen}), lettered=lettered)
-    return domain
+    return Domain(rings, units=units, notices=notices)
 
 
 def _load(path: Path) -> Any:
@@ -100,7 +108,8 @@ def _expanded(
             dashed = (
                 style in drawing.linetypes and len(drawing.linetypes.get(style).simplified_line_pattern()) > 1
             )
-        placed = _Placed(entity, matrix, layer, dashed)
+        blocks = (*by.blocks, by.entity.dxf.name) if by else ()
+        placed = _Placed(entity, matrix, layer, blocks, dashed)
         if entity.dxftype() != "INSERT":
             yield placed
         elif not (layer != "0" and layer in drawing.layers and drawing.layers.get(layer).is_frozen()):
