@@ -22,18 +22,12 @@ EXHIBITS = {}  # path: "Title. Caption."
 config["tracker"] = SETTINGS.tracking.model_dump() | ({"database": None} if workflow.remote_exec else {})
 
 
-def redo_outdated(wildcards):
-    """An input of no files. Snakemake sees a changed setting only through its own records in .snakemake/,
-    so without this it would keep, as they are, any results that were copied here."""
-    workflow.dag.forcefiles.update(PLAN.outdated)
-    return []
-
-
 rule all:
     input:
         f"{RESULTS}/report.html",
 
 
+include: "workflow/rules/provenance.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/training.smk"
 include: "workflow/rules/tables.smk"

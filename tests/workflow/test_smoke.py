@@ -85,7 +85,7 @@ def test_results_that_were_copied_are_redone_only_for_other_settings(smoke, new_
     skipped = shutil.ignore_patterns("*.ckpt")
     shutil.copytree(smoke.folder / "results", project.folder / "results", ignore=skipped)
     command = ("workflow", "-n", "--config", "scale=smoke")
-    assert not {"shard", "train"} & planned_rules(project.run(*command))
+    assert "Nothing to be done" in project.run(*command)
     output = project.run(*command, "overrides=scale.eigenvalues.learning_rate=0.01")
     assert re.search(r"^train +9$", output, re.MULTILINE) and "shard" not in planned_rules(output)
     assert {"shard", "train", "report"} <= planned_rules(project.run(*command, "labels=p1"))
@@ -103,19 +103,12 @@ def test_a_table_that_was_copied_follows_the_settings(smoke, new_project):
     assert "Nothing to be done" in project.run(*command)
 
 
-@pytest.mark.parametrize(
-    ("target", "rule"),
-    [
-        ("results/smoke/tables/approximators.csv", "approximators"),
-        ("results/smoke/gallery/lambda2.svg", "optimum"),
-        ("results/surrogate/labels/train-star.csv", "label_family"),
-    ],
-)
-def test_a_result_of_unknown_settings_is_made_again(new_project, target, rule):
+@pytest.mark.parametrize("left_out", [("data",), ("data", ".*")])
+def test_a_copy_without_its_data_is_not_trained_again(smoke, new_project, left_out):
     project = new_project()
-    (project.folder / target).parent.mkdir(parents=True)
-    (project.folder / target).touch()
-    assert planned_rules(project.run("workflow", target, "-n", "--config", "scale=smoke")) == {rule}
+    skipped = shutil.ignore_patterns("*.ckpt", *left_out)
+    shutil.copytree(smoke.folder / "results", project.folder / "results", ignore=skipped)
+    assert "Nothing to be done" in project.run("workflow", "-n", "--config", "scale=smoke")
 
 
 def test_runs_that_a_database_lacks_are_entered_from_their_files(smoke, new_project):

@@ -1,5 +1,7 @@
 rule approximators:
     """Compare the families of approximators on one inverse problem. Not part of the default target."""
+    input:
+        redo_outdated("approximators"),
     output:
         f"{RESULTS}/tables/approximators.csv",
     log:

@@ -11,7 +11,7 @@ rule data:
 rule shard:
     """Generate, solve and encode the domains of one range of indices."""
     input:
-        redo_outdated,
+        redo_outdated("shard"),
     output:
         directory(f"{RESULTS}/data/{{shard}}.zarr"),
     log:

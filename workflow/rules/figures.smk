@@ -42,6 +42,7 @@ for task, numbers in FIGURE_TASKS.items():
         name:
             f"draw_{task}"
         input:
+            redo_outdated(f"draw_{task}"),
             # Not run.json: Snakemake ignores a rewritten input whose content is the same.
             first=[metrics_file(PLAN.studies[task].first[setting]) for setting in DRAWN],
             lowest=[metrics_file(run) for run in PLAN.studies[task].lowest],

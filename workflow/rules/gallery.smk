@@ -1,6 +1,7 @@
 rule gallery:
     """The optimal shapes in one table and one picture, entered in MLflow. Not part of the default target."""
     input:
+        redo_outdated("gallery"),
         outlines=[f"{RESULTS}/gallery/lambda{k}.svg" for k in SETTINGS.gallery.indices],
         histories=[f"{RESULTS}/gallery/lambda{k}-history.csv" for k in SETTINGS.gallery.indices],
     output:
@@ -19,6 +20,8 @@ rule gallery:
 
 rule optimum:
     """The shape of area 1 with the least lambda_k."""
+    input:
+        redo_outdated("optimum"),
     output:
         outline=f"{RESULTS}/gallery/lambda{{k}}.svg",
         history=f"{RESULTS}/gallery/lambda{{k}}-history.csv",

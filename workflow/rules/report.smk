@@ -1,6 +1,7 @@
 rule report:
     """One page of every exhibit, also entered in MLflow. Include this file last."""
     input:
+        redo_outdated("report"),
         exhibits=list(EXHIBITS),
         runs=[f"{RESULTS}/runs/{name}/run.json" for name in PLAN.runs],
     output:

@@ -15,6 +15,7 @@ def surrogate_labels(split):
 rule tabulate_surrogate:
     """Score the surrogate on the domains that the paper's networks are scored on."""
     input:
+        redo_outdated("tabulate_surrogate"),
         stores=STORES,
         weights=SURROGATE.weights or [],
     output:
@@ -24,6 +25,7 @@ rule tabulate_surrogate:
     params:
         dataset=PLAN.dataset.model_dump(mode="json"),
         holdout=SETTINGS.training.holdout,
+        **SURROGATE.model_dump(mode="json", include={"weights"}, exclude_none=True),
     script:
         "../scripts/tabulate_surrogate.py"
 
@@ -31,6 +33,7 @@ rule tabulate_surrogate:
 rule surrogate:
     """Train a new surrogate, and measure it on each family of shapes. Not part of the default target."""
     input:
+        redo_outdated("surrogate"),
         f"{RETRAINED}/calibrated.safetensors",
     output:
         weights=f"{RETRAINED}/weights.safetensors",
@@ -44,6 +47,8 @@ rule surrogate:
 
 
 rule label_family:
+    input:
+        redo_outdated("label_family"),
     output:
         f"{RETRAINED}/labels/{{split}}-{{family}}.csv",
     log:
@@ -56,6 +61,7 @@ rule label_family:
 
 rule train_surrogate:
     input:
+        redo_outdated("train_surrogate"),
         train=surrogate_labels("train"),
         calibration=surrogate_labels("calibration"),
     output:

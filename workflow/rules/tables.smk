@@ -17,6 +17,7 @@ for task, numbers in TABLE_TASKS.items():
         name:
             f"tabulate_{task}"
         input:
+            redo_outdated(f"tabulate_{task}"),
             first=[metrics_file(run) for run in PLAN.studies[task].first.values()],
             lowest=[metrics_file(run) for run in PLAN.studies[task].lowest],
         output:

@@ -10,8 +10,8 @@ def metrics_file(run):
 rule train:
     """Train one network, and evaluate it on the held-out domains."""
     input:
+        redo_outdated("train"),
         STORES,
-        redo_outdated,
     output:
         # The checkpoint is left out, because Snakemake deletes the outputs of a job that fails.
         [f"{RESULTS}/runs/{{run}}/{name}" for name in RUN_FILES],

@@ -5,8 +5,10 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
+from drumhead.experiments.provenance import record_settings
 from drumhead.experiments.settings import Tracking
 
 log = logging.getLogger("drumhead")
@@ -30,6 +32,7 @@ def job(snakemake: Any) -> Iterator[Tracking]:
     log.handlers = [logging.StreamHandler(), logging.FileHandler(snakemake.log[0], encoding="utf-8")]
     try:
         yield Tracking(**snakemake.config["tracker"])
+        record_settings(Path(snakemake.output[0]), dict(snakemake.params.items()))
     except (ValueError, OSError) as error:
         log.error("drumhead: error: %s", error)
         sys.exit(2)

@@ -48,7 +48,7 @@ class Plan:
         }
 
     @cached_property
-    def outdated(self) -> list[str]:
+    def outdated(self) -> set[str]:
         """The stores and the records of runs which say that other settings made them."""
         stores = [
             path
@@ -57,7 +57,7 @@ class Plan:
         ]
         records = {self.folder / "runs" / name / "run.json": run for name, run in self.runs.items()}
         runs = [path for path, run in records.items() if _differs(path, "run", run)]
-        return [path.as_posix() for path in stores + runs]
+        return {path.as_posix() for path in stores + runs}
 
 
 def plan_study(config: Mapping[str, Any]) -> Plan:
