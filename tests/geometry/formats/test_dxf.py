@@ -161,6 +161,13 @@ def test_a_scaled_frame_with_a_title_box_is_known_by_its_block(space, drawn):
         drawn()
 
 
+def test_a_double_border_is_known_by_its_inner_line(space, drawn):
+    add_sheet(space, 50, 30, "Frame")
+    space.add_lwpolyline([(-1, -1), (51, -1), (51, 31), (-1, 31)], close=True)
+    with pytest.raises(ShapeError, match="50 by 30 rectangle"):
+        drawn()
+
+
 def test_a_plate_of_another_size_is_no_frame(space, drawn):
     add_sheet(space, 300, 200, "Outline")
     space.add_circle((50, 50), 1, {"layer": "Subframe holes"})

@@ -56,7 +56,7 @@ def read(path: Path, name: str | None, planar: bool) -> Domain:
         raise ShapeError(
             f"the {sides[0]:g} by {sides[1]:g} rectangle round the drawing may be a sheet's frame; "
             f"delete it, or name the layers to read out of {layers}, with commas between "
-            "(naming the rectangle's own layer makes it a plate)"
+            "(if it is a plate, name its own layer and those of its holes)"
         )
     # A file without a header gets ezdxf's, which says metres.
     units = UNITS.get(drawing.header.get("$INSUNITS", 0)) if "$INSUNITS" in read_text(path) else None

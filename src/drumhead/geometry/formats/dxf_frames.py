@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from heapq import nlargest
 
 import numpy as np
 
@@ -19,19 +20,22 @@ _SHEETS = np.concatenate([(_ISO[:, None] - _MARGINS).reshape(-1, 2), _ANSI_FRAME
 
 
 def likely_frame(rings: list[Curve], pieces: list[Piece], *, lettered: bool) -> Floats | None:
-    """The sides of the largest ring, if it is a rectangle round others and has a sheet's size or name."""
-    largest = max(rings, key=lambda ring: abs(ring.signed_area))
-    points = largest.controls.reshape(-1, 2)
-    low, high = points.min(axis=0), points.max(axis=0)
-    sides = high - low
-    if abs(largest.signed_area) <= (1 - 1e-5) * sides.prod():
-        return None
-
-    def depths(curve: Curve) -> Floats:
-        return np.minimum(curve.controls - low, high - curve.controls).min(axis=-1) / sides.min()
-
-    sized = lettered and np.isclose(_SHEETS, np.sort(sides), rtol=1e-3).all(axis=1).any()
+    """The sides of a rectangle round other rings that has a sheet's size or a frame's name."""
     counts = Counter(name for _, names in pieces for name in names)
     telling = {name for name, count in counts.items() if count < len(pieces) and _FRAME_NAME.search(name)}
-    named = any(curve and abs(depths(curve)).max() < 1e-3 for curve, names in pieces if names & telling)
-    return sides if (sized or named) and any(depths(ring).min() > 1e-3 for ring in rings) else None
+    named = [curve for curve, names in pieces if curve and names & telling]
+    for ring in nlargest(2, rings, key=lambda ring: abs(ring.signed_area)):  # a border is often double
+        low, high = ring.controls.min(axis=(0, 1)), ring.controls.max(axis=(0, 1))
+        sides = high - low
+        if abs(ring.signed_area) <= (1 - 1e-5) * sides.prod():
+            continue
+        sized = lettered and np.isclose(_SHEETS, np.sort(sides), rtol=1e-3).all(axis=1).any()
+        suspect = sized or any(abs(_depths(curve, low, high)).max() < 1e-3 for curve in named)
+        if suspect and any(_depths(other, low, high).min() > 1e-3 for other in rings):
+            return sides
+    return None
+
+
+def _depths(curve: Curve, low: Floats, high: Floats) -> Floats:
+    """How far inside the box each control point lies, as a share of its shorter side."""
+    return np.minimum(curve.controls - low, high - curve.controls).min(axis=-1) / (high - low).min()
