@@ -41,6 +41,23 @@ def test_the_tuned_step_is_the_plain_one(architecture, resolution, samples):
     assert_close(network.state_dict(), plain.state_dict())
 
 
+def test_pieces_add_up_where_gradients_are_shared_or_read_only():
+    class Sum(torch.nn.Module):
+        piece = 1
+
+        def __init__(self):
+            super().__init__()
+            self.first, self.second, self.sign = (torch.nn.Parameter(torch.ones(3)) for _ in range(3))
+
+        def forward(self, inputs):
+            return inputs * (self.first + self.second) * self.sign.sgn()
+
+    network, inputs = Sum(), torch.rand(9, 3)
+    FP32.backpropagate(network, lambda outputs: outputs.sum(1).mean(), inputs)
+    assert_close([network.first.grad, network.second.grad], [inputs.mean(0)] * 2)
+    assert not network.sign.grad.any()
+
+
 @pytest.mark.parametrize(
     ("architecture", "resolution", "samples"), [(EigenfunctionFNO, 16, 17), (EigenvalueCNN, 32, 2)]
 )
