@@ -59,6 +59,34 @@ def test_pieces_add_up_where_gradients_are_shared_or_read_only():
 
 
 @pytest.mark.parametrize(
+    ("resolution", "options", "factor"),
+    [(32, {}, 1), (64, {}, 0.95), (64, {"weight_decay": 0}, 1), (16, {"weight_decay": 2}, 0.8)],
+)
+def test_without_a_gradient_a_step_shrinks_the_spectral_weights_alone(resolution, options, factor):
+    network = EigenfunctionFNO(resolution, **options)
+    expected = {key: w * (factor if "spectral" in key else 1) for key, w in network.state_dict().items()}
+    for weights in network.parameters():
+        weights.grad = torch.zeros_like(weights)
+    optimizer = FP32.optimizer(network, 0.1)
+    optimizer.step()
+    assert len(optimizer.state) == len(expected)
+    assert_close(network.state_dict(), expected, atol=0, rtol=1e-6)
+
+
+def test_without_weight_decay_the_optimizer_takes_the_state_of_plain_adam():
+    network = EigenfunctionFNO(16)
+    optimizer = FP32.optimizer(network, 1e-3)
+    optimizer.load_state_dict(torch.optim.Adam(network.parameters(), lr=0.5).state_dict())
+    assert [group["lr"] for group in optimizer.param_groups] == [0.5]
+
+
+@pytest.mark.parametrize("decay", [-1, torch.inf, torch.nan])
+def test_an_unusable_weight_decay_is_refused(decay):
+    with pytest.raises(ValueError, match="weight_decay must be finite and at least 0"):
+        EigenfunctionFNO(weight_decay=decay)
+
+
+@pytest.mark.parametrize(
     ("architecture", "resolution", "samples"), [(EigenfunctionFNO, 16, 17), (EigenvalueCNN, 32, 2)]
 )
 def test_bfloat16_gives_float32_outputs_near_the_exact_ones(architecture, resolution, samples):

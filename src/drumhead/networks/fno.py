@@ -1,7 +1,8 @@
 """The Fourier neural operator that predicts eigenfunctions (section 3.2 of the paper)."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -17,6 +18,10 @@ PIXEL_WEIGHT = 4.5  # large, so that from the start the activations bend within 
 PIECE_VALUES = 2**20  # in one activation of a piece of a batch
 ROW_STEP = 1024  # torch compiles a CPU kernel for each size of a matrix product, so sizes should recur
 
+# Chosen on a validation split. With four times the spectral weights, the wide network overfits.
+NARROW = {"gain": 4.0, "falloff": 0.7, "weight_decay": 0.0}
+WIDE = {"gain": 6.0, "falloff": 1.0, "weight_decay": 0.5}
+
 
 class EigenfunctionFNO(ImageNetwork):
     """(batch, 1, d, d) images to (batch, outputs, d, d) eigenfunctions, with d hidden channels.
@@ -25,7 +30,8 @@ class EigenfunctionFNO(ImageNetwork):
     norm on the domain, like its target.
 
     The spectral weights of frequency k are stored divided by gain / (1 + |k|)^falloff. That leaves the family
-    of functions as it is, but Adam then moves the low frequencies faster than the high ones.
+    of functions as it is, but Adam then moves the low frequencies faster than the high ones. They alone have
+    a `weight_decay`. The defaults of these three are `NARROW`, and from 64 pixels `WIDE`.
     """
 
     shortcuts = True  # false runs each layer in turn, for hooks and for `torch.func.vmap`
@@ -38,12 +44,19 @@ class EigenfunctionFNO(ImageNetwork):
         outputs: int = 1,
         *,
         normalize: bool = True,
-        gain: float = 4.0,
-        falloff: float = 0.7,
+        gain: float | None = None,
+        falloff: float | None = None,
+        weight_decay: float | None = None,
     ) -> None:
-        super().__init__(resolution, outputs, normalize=normalize, gain=gain, falloff=falloff)
+        given = {"gain": gain, "falloff": falloff, "weight_decay": weight_decay}
+        usual = NARROW if resolution < 64 else WIDE
+        spectral = {name: usual[name] if value is None else value for name, value in given.items()}
+        super().__init__(resolution, outputs, normalize=normalize, **spectral)
+        gain, falloff, self.weight_decay = spectral.values()
         if resolution < max(MODES):
             raise ValueError(f"resolution must be at least {max(MODES)}, not {resolution}")
+        if not 0 <= self.weight_decay < np.inf:
+            raise ValueError(f"weight_decay must be finite and at least 0, not {weight_decay}")
         self.normalize, self.piece = normalize, max(8, PIECE_VALUES // resolution**3)
         self.lift = nn.Linear(3, resolution)
         nn.init.uniform_(self.lift.weight[:, 0], -PIXEL_WEIGHT, PIXEL_WEIGHT)
@@ -54,6 +67,15 @@ class EigenfunctionFNO(ImageNetwork):
         gains = gain / (1 + np.hypot(*np.ix_(*frequencies(MODES)))) ** falloff
         self.register_buffer("coordinates", coordinates, persistent=False)
         self.register_buffer("gains", torch.from_numpy(gains).float(), persistent=False)
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """For an optimizer whose weight decay is decoupled, as in AdamW."""
+        layers = [layer for layer in self.modules() if isinstance(layer, SpectralConvolution)]
+        spectral = {weights for layer in layers for weights in layer.parameters()}
+        by_decay = defaultdict(list)
+        for weights in self.parameters():
+            by_decay[self.weight_decay if weights in spectral else 0.0].append(weights)
+        return [{"params": group, "weight_decay": decay} for decay, group in by_decay.items()]
 
     def forward(self, images: Tensor) -> Tensor:
         pixels = self.centered(images).permute(2, 3, 0, 1)

@@ -36,9 +36,13 @@ class Runtime:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision == "bf16")
 
     def optimizer(self, network: nn.Module, learning_rate: float) -> torch.optim.Adam:
-        """Fused Adam for a network that is on this device. From here on the process reuses freed memory."""
+        """Fused Adam for a network that is on this device. From here on the process reuses freed memory.
+
+        A network asks for decoupled weight decay through a method `parameter_groups`.
+        """
         keep_freed_memory()
-        return torch.optim.Adam(network.parameters(), lr=learning_rate, fused=True)
+        groups = getattr(network, "parameter_groups", network.parameters)()
+        return torch.optim.Adam(groups, lr=learning_rate, fused=True, decoupled_weight_decay=True)
 
     def backpropagate(
         self, network: nn.Module, loss: Callable[..., Tensor], images: Tensor, *targets: Tensor
