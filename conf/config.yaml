@@ -32,6 +32,11 @@ training:
   precision: auto # bf16 where the hardware has it; or fp32
   holdout: test # `validation` scores on a part of the training set, for tuning
 
+tuned: # keywords for a network in some settings, unless `model` has them
+  - network: drumhead.networks.EigenfunctionFNO
+    settings: [64+ma, "64"] # with binary pixels it overfits
+    keywords: {gain: 6.0, falloff: 1.0, weight_decay: 0.5} # chosen with training.holdout=validation
+
 hydra:
   run:
     dir: results/${scale.name}/logs

@@ -22,6 +22,20 @@ def test_a_setting_reaches_only_the_jobs_that_use_it():
     assert changed == {name for name in before.runs if name.startswith("eigenvalues")}
 
 
+def test_only_the_binary_fno_rows_at_64_pixels_are_tuned():
+    plan, plain = plan_study({}), plan_study({"overrides": "tuned=[]"})
+    changed = {name: run.model for name, run in plan.runs.items() if run.model != plain.runs[name].model}
+    model = {"_target_": "drumhead.networks.EigenfunctionFNO", "gain": 6, "falloff": 1, "weight_decay": 0.5}
+    assert changed == {"eigenfunctions-64+ma-k1": model, "eigenfunctions-64-k1": model}
+
+
+def test_a_users_keywords_and_network_come_before_the_tuned_ones(tiny_run):
+    row = "task=eigenfunctions", "data.resolutions=[64]", "encoding.resolution=64", "encoding.dp=false"
+    model = tiny_run(*row, "+model.gain=2").model
+    assert (model["gain"], model["weight_decay"]) == (2, 0.5)
+    assert tiny_run(*row, "model._target_=mine.Dense").model == {"_target_": "mine.Dense"}
+
+
 def test_a_list_may_be_typed_with_spaces():
     data = plan_study({"overrides": "data.exclude=[1, 2]  data.seed=3"}).settings.data
     assert (data.exclude, data.seed) == ((1, 2), 3)

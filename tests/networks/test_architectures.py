@@ -96,12 +96,6 @@ def test_gains_rescale_the_spectral_weights_and_nothing_else():
     assert_close(scaled(images), plain(images))
 
 
-@pytest.mark.parametrize(("resolution", "expected"), [(32, 4 / 6**0.7), (64, 6 / 6)])
-def test_the_default_gains_follow_the_resolution(resolution, expected):
-    """A weights file of a user's class does not record them, so a change would spoil its predictions."""
-    assert EigenfunctionFNO(resolution).gains[3, -4].item() == pytest.approx(expected)
-
-
 @pytest.mark.parametrize("overshoot", [-1e4, 1e4])
 def test_eigenvalues_stay_positive_and_trainable_after_a_wild_step(overshoot):
     network = EigenvalueCNN()

@@ -58,12 +58,9 @@ def test_pieces_add_up_where_gradients_are_shared_or_read_only():
     assert not network.sign.grad.any()
 
 
-@pytest.mark.parametrize(
-    ("resolution", "options", "factor"),
-    [(32, {}, 1), (64, {}, 0.95), (64, {"weight_decay": 0}, 1), (16, {"weight_decay": 2}, 0.8)],
-)
-def test_without_a_gradient_a_step_shrinks_the_spectral_weights_alone(resolution, options, factor):
-    network = EigenfunctionFNO(resolution, **options)
+@pytest.mark.parametrize(("options", "factor"), [({}, 1), ({"weight_decay": 2}, 0.8)])
+def test_without_a_gradient_a_step_shrinks_the_spectral_weights_alone(options, factor):
+    network = EigenfunctionFNO(16, **options)
     expected = {key: w * (factor if "spectral" in key else 1) for key, w in network.state_dict().items()}
     for weights in network.parameters():
         weights.grad = torch.zeros_like(weights)

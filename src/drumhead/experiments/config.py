@@ -41,9 +41,12 @@ def run_of(settings: Settings, overrides: Sequence[str], **changes: Any) -> Run:
         labels=settings.labels,
         overrides=matching(data_keys, overrides),
     )
-    own = matching(rf"{_DATA_KEYS}|training\.|model|scale\.{settings.task.name}\.", overrides)
-    fields = {name: getattr(settings, name) for name in ("task", "model", "encoding", "training")}
-    return Run(**fields | changes, dataset=dataset, overrides=own)
+    own = matching(rf"{_DATA_KEYS}|training\.|model|tuned|scale\.{settings.task.name}\.", overrides)
+    fields = {name: getattr(settings, name) for name in ("task", "model", "encoding", "training")} | changes
+    for tuned in settings.tuned:
+        if tuned.network == settings.model.get("_target_") and fields["encoding"].name in tuned.settings:
+            fields["model"] = tuned.keywords | fields["model"]
+    return Run(**fields, dataset=dataset, overrides=own)
 
 
 def matching(keys: str, overrides: Sequence[str]) -> tuple[str, ...]:

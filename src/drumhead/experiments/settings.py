@@ -102,10 +102,21 @@ class Task(Section):
         return self.first + self.modes - 1
 
 
+EncodingName = Annotated[str, Field(pattern=r"^\d+(\+dp)?(\+ma)?$", coerce_numbers_to_str=True)]
+
+
+class Tuned(Section):
+    """Keywords that one class of network gets in some settings."""
+
+    network: str
+    settings: tuple[EncodingName, ...]
+    keywords: dict[str, Any]
+
+
 class Study(Section):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    settings: tuple[Annotated[str, Field(pattern=r"^\d+(\+dp)?(\+ma)?$")], ...]
+    settings: tuple[EncodingName, ...]
     spectrum: str
 
     @model_validator(mode="after")
@@ -244,6 +255,7 @@ class Settings(Section):
     labels: Labels
     task: Task
     model: dict[str, Any]
+    tuned: tuple[Tuned, ...]
     encoding: Encoding
     training: Training
     study: Study

@@ -18,10 +18,6 @@ PIXEL_WEIGHT = 4.5  # large, so that from the start the activations bend within 
 PIECE_VALUES = 2**20  # in one activation of a piece of a batch
 ROW_STEP = 1024  # torch compiles a CPU kernel for each size of a matrix product, so sizes should recur
 
-# Chosen on a validation split. With four times the spectral weights, the wide network overfits.
-NARROW = {"gain": 4.0, "falloff": 0.7, "weight_decay": 0.0}
-WIDE = {"gain": 6.0, "falloff": 1.0, "weight_decay": 0.5}
-
 
 class EigenfunctionFNO(ImageNetwork):
     """(batch, 1, d, d) images to (batch, outputs, d, d) eigenfunctions, with d hidden channels.
@@ -31,7 +27,7 @@ class EigenfunctionFNO(ImageNetwork):
 
     The spectral weights of frequency k are stored divided by gain / (1 + |k|)^falloff. That leaves the family
     of functions as it is, but Adam then moves the low frequencies faster than the high ones. They alone have
-    a `weight_decay`. The defaults of these three are `NARROW`, and from 64 pixels `WIDE`.
+    a `weight_decay`.
     """
 
     shortcuts = True  # false runs each layer in turn, for hooks and for `torch.func.vmap`
@@ -44,20 +40,19 @@ class EigenfunctionFNO(ImageNetwork):
         outputs: int = 1,
         *,
         normalize: bool = True,
-        gain: float | None = None,
-        falloff: float | None = None,
-        weight_decay: float | None = None,
+        gain: float = 4.0,
+        falloff: float = 0.7,
+        weight_decay: float = 0.0,
     ) -> None:
-        given = {"gain": gain, "falloff": falloff, "weight_decay": weight_decay}
-        usual = NARROW if resolution < 64 else WIDE
-        spectral = {name: usual[name] if value is None else value for name, value in given.items()}
-        super().__init__(resolution, outputs, normalize=normalize, **spectral)
-        gain, falloff, self.weight_decay = spectral.values()
+        super().__init__(
+            resolution, outputs, normalize=normalize, gain=gain, falloff=falloff, weight_decay=weight_decay
+        )
         if resolution < max(MODES):
             raise ValueError(f"resolution must be at least {max(MODES)}, not {resolution}")
-        if not 0 <= self.weight_decay < np.inf:
+        if not 0 <= weight_decay < np.inf:
             raise ValueError(f"weight_decay must be finite and at least 0, not {weight_decay}")
         self.normalize, self.piece = normalize, max(8, PIECE_VALUES // resolution**3)
+        self.weight_decay = weight_decay
         self.lift = nn.Linear(3, resolution)
         nn.init.uniform_(self.lift.weight[:, 0], -PIXEL_WEIGHT, PIXEL_WEIGHT)
         self.lift.bias.data.copy_(self.lift.weight.data[:, 0])  # an empty pixel then adds nothing
