@@ -24,7 +24,7 @@ def test_a_setting_reaches_only_the_jobs_that_use_it():
 
 def test_only_the_binary_fno_rows_at_64_pixels_are_tuned():
     plan, plain = plan_study({}), plan_study({"overrides": "tuned=[]"})
-    changed = {name: run.model for name, run in plan.runs.items() if run.model != plain.runs[name].model}
+    changed = {name: run.model for name, run in plan.runs.items() if run != plain.runs[name]}
     model = {"_target_": "drumhead.networks.EigenfunctionFNO", "gain": 6, "falloff": 1, "weight_decay": 0.5}
     assert changed == {"eigenfunctions-64+ma-k1": model, "eigenfunctions-64-k1": model}
 

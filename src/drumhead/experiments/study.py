@@ -69,8 +69,10 @@ def plan_study(config: Mapping[str, Any]) -> Plan:
             "change study.settings, or use `drumhead train`"
         )
     by_task = {task: compose(f"task={task}", *overrides) for task in TASKS}
+    # `tuned` shows in the model of the runs that it reaches, and must not outdate the others.
+    recorded = [override for override in overrides if not matching("tuned", [override])]
     with plain_errors():
-        studies = {task: _task_runs(settings, overrides) for task, settings in by_task.items()}
+        studies = {task: _task_runs(settings, recorded) for task, settings in by_task.items()}
     settings, dataset = by_task[TASKS[0]], studies[TASKS[0]].spectrum.dataset
     return Plan(settings, results(settings.scale.name), dataset, studies)
 
