@@ -1,8 +1,9 @@
 """Where and in what precision a network runs, and the training step that suits the place."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import torch
@@ -63,7 +64,7 @@ class Runtime:
 
         size = self._piece_size(network, len(images)) or len(images)
         pieces = list(zip(*(tensor.split(size) for tensor in (images, *targets)), strict=True))
-        total, *gradients = _totals(deal(lambda run: _totals(map(differentiate, run)), pieces))
+        total, *gradients = reduce(_add, deal(lambda run: reduce(_add, map(differentiate, run)), pieces))
         torch.autograd.backward(
             parameters, gradients
         )  # lays each out like its parameter, as fused Adam needs
@@ -115,11 +116,5 @@ def _has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and any(map(torch.cpu.get_capabilities().get, ["avx512_bf16", "amx_bf16"]))
 
 
-def _totals(rows: Iterable[Sequence[Tensor]]) -> Sequence[Tensor]:
-    """The sum of each column, in a copy of its first term: autograd may give two parameters one tensor."""
-    rows = iter(rows)
-    totals = next(rows)
-    for sums, terms in enumerate(rows):
-        pairs = zip(totals, terms, strict=True)
-        totals = [(total if sums else total.clone()).add_(term) for total, term in pairs]
-    return totals
+def _add(totals: Sequence[Tensor], terms: Sequence[Tensor]) -> Sequence[Tensor]:
+    return [total + term for total, term in zip(totals, terms, strict=True)]
